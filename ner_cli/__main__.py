@@ -1,0 +1,3 @@
+from ner_cli.cli import main
+
+main()

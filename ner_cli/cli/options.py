@@ -1,0 +1,157 @@
+"""Options that several commands share, and help that lists options in groups."""
+
+import contextlib
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ner_cli.errors import Report
+
+if TYPE_CHECKING:
+    from ner_cli.formats.options import ReadOptions
+    from ner_cli.schemes import Scheme
+
+Decorator = Callable[[Callable], Any]
+
+INPUT = click.Path(exists=True, allow_dash=True)
+OUTPUT = click.Path(dir_okay=False, allow_dash=True)
+MODEL = click.Path(exists=True, dir_okay=False)
+
+
+class _Option(click.Option):
+    def __init__(self, *args: Any, group: str, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.group = group
+
+
+class _Command(click.Command):
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        groups: dict[str, list[tuple[str, str]]] = {"Options": []}
+        for param in self.get_params(ctx):
+            if record := isinstance(param, click.Option) and param.get_help_record(ctx):
+                groups.setdefault(getattr(param, "group", "Options"), []).append(record)
+        for title, records in groups.items():
+            with formatter.section(title):
+                formatter.write_dl(records)
+
+
+def subcommand(name: str) -> Callable[[Callable], click.Command]:
+    return click.command(name, cls=_Command)
+
+
+def option(*names: str, group: str = "Options", **settings: Any) -> Decorator:
+    return click.option(*names, cls=_Option, group=group, **settings)
+
+
+def together(*decorators: Decorator) -> Decorator:
+    def apply(function: Callable) -> Callable:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return apply
+
+
+def _scheme(ctx: click.Context, param: click.Parameter, name: str | None) -> "Scheme | None":
+    if name is None or ctx.resilient_parsing:
+        return None
+    from ner_cli.schemes import scheme_named
+
+    return scheme_named(name)
+
+
+def _jobs(ctx: click.Context, param: click.Parameter, jobs: int | None) -> int:
+    from ner_cli.parallel import cores
+
+    return jobs or cores()
+
+
+jobs = option(
+    "-j",
+    "--jobs",
+    type=click.IntRange(1, 256),
+    metavar="N",
+    callback=_jobs,
+    help="Threads to use; the result is the same.  [default: all cores]",
+)
+
+# A command takes these as **reading, and passes them to `read_options`.
+reading = together(
+    option(
+        "--from", "format", group="Input", metavar="FORMAT", help="conll.  [default: by extension]"
+    ),
+    option(
+        "--columns",
+        group="Input",
+        metavar="NAMES",
+        help="The columns, as in _,token,pos,tag.  [default: token first, tag last]",
+    ),
+    option(
+        "--encoding",
+        group="Input",
+        metavar="NAME",
+        default="utf-8",
+        help="Such as gbk, latin-1 or utf-16.  [default: utf-8]",
+    ),
+    option(
+        "--input-scheme",
+        group="Input",
+        metavar="SCHEME",
+        callback=_scheme,
+        help="Check tags against this scheme; `none` for plain labels.  [default: recognised]",
+    ),
+    option(
+        "--repair",
+        group="Input",
+        type=click.Choice(["begin", "discard", "none"]),
+        default="begin",
+        help="Keep an entity with invalid tags, drop it, or stop.  [default: begin]",
+    ),
+)
+
+writing = together(
+    option(
+        "-o",
+        "--output",
+        group="Output",
+        type=OUTPUT,
+        default="-",
+        metavar="FILE",
+        help="[default: standard output]",
+    ),
+    option(
+        "--to",
+        group="Output",
+        metavar="FORMAT",
+        help="conll.  [default: by extension, or as the input]",
+    ),
+    option(
+        "--scheme",
+        group="Output",
+        metavar="SCHEME",
+        callback=_scheme,
+        help="io, iob1, bio, ioe1, ioe2, bioes, bilou or bmes.",
+    ),
+)
+
+
+def read_options(
+    report: Report, *, columns: str | None, input_scheme: "Scheme | None", **rest: Any
+) -> "ReadOptions":
+    from ner_cli.formats.layout import parse_columns
+    from ner_cli.formats.options import ReadOptions
+
+    names = parse_columns(columns) if columns else None
+    return ReadOptions(columns=names, scheme=input_scheme, report=report, **rest)
+
+
+@contextlib.contextmanager
+def reporting() -> Iterator[Report]:
+    """A report that is shown on standard error when the work ends, however it ends."""
+    report = Report()
+    try:
+        yield report
+    finally:
+        for line in report.lines():
+            click.echo(f"ner: {line}", err=True)

@@ -1,0 +1,70 @@
+from typing import Any
+
+import click
+
+from ner_cli.cli import options
+from ner_cli.cli.options import option
+from ner_cli.cli.progress import Bar
+
+
+@options.subcommand("train")
+@click.argument("paths", metavar="[TRAIN]...", nargs=-1, type=options.INPUT)
+@option(
+    "-o",
+    "--output",
+    required=True,
+    type=options.OUTPUT,
+    metavar="MODEL",
+    help="The model file to write.",
+)
+@option(
+    "-c",
+    "--config",
+    "source",
+    metavar="CONFIG",
+    help="A YAML file, or a preset of `ner config`.  [default: crf]",
+)
+@option(
+    "--set", "overrides", multiple=True, metavar="KEY=VALUE", help="Change a key of the config."
+)
+@option(
+    "--dev",
+    type=options.INPUT,
+    metavar="FILE",
+    help="Held-out data, to choose the epoch, balance precision and recall, and calibrate.",
+)
+@option(
+    "--init",
+    type=options.MODEL,
+    metavar="MODEL",
+    help="Continue from this model, with its features.",
+)
+@options.jobs
+@option("-q", "--quiet", is_flag=True, help="Show no progress.")
+@options.reading
+def command(
+    paths: tuple[str, ...],
+    output: str,
+    source: str | None,
+    overrides: tuple[str, ...],
+    dev: str | None,
+    init: str | None,
+    jobs: int,
+    quiet: bool,
+    **reading: Any,
+) -> None:
+    """Train a model on labelled data.
+
+    \b
+    ner train train.conll --dev dev.conll -o model.ner
+    ner train train.conll -c hmm --set scheme=bio -o hmm.ner
+    ner train more.conll --init model.ner -o better.ner
+    """
+    from ner_cli import files
+    from ner_cli.training import Trainer
+
+    files.check_output(output, [*paths, dev])
+    with options.reporting() as report, Bar("training", quiet) as bar:
+        trainer = Trainer.of(source, overrides, init, jobs=jobs, progress=bar, report=report)
+        data = trainer.read(paths, dev, options.read_options(report, **reading))
+        trainer.fit(data).save(output)

@@ -1,0 +1,206 @@
+"""A corpus, or one batch of a stream: columns of integers, offsets and spans."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+
+from ner_cli import limits
+from ner_cli.kernels import spans as kernel
+from ner_cli.strings import Column, offsets_of, ranges
+
+# A sentence's place: in no document, the first of one, or a later one.
+ALONE, FIRST, NEXT = range(3)
+
+
+@dataclass(frozen=True, eq=False)
+class Spans:
+    """Entities as half-open token ranges, in order, never overlapping or crossing sentences."""
+
+    starts: np.ndarray  # int32
+    ends: np.ndarray  # int32
+    types: np.ndarray  # int32, into type_names
+    type_names: tuple[str, ...]
+    confidence: np.ndarray | None = None
+
+    @classmethod
+    def of(cls, spans: Iterable[tuple[int, int, str]]) -> Self:
+        numbers: dict[str, int] = {}
+        rows = [(start, end, numbers.setdefault(name, len(numbers))) for start, end, name in spans]
+        starts, ends, types = np.array(rows, np.int32).reshape(-1, 3).T.copy()
+        return cls(starts, ends, types, tuple(numbers))
+
+    @classmethod
+    def join(cls, parts: Sequence["Spans"], bases: Iterable[int]) -> Self:
+        """The spans of consecutive batches whose first tokens are at `bases`."""
+        names = tuple(sorted({name for part in parts for name in part.type_names}))
+        placed = list(zip(parts, bases, strict=False))
+        confidences = [part.confidence for part in parts if part.confidence is not None]
+        return cls(
+            np.concatenate([part.starts + base for part, base in placed]),
+            np.concatenate([part.ends + base for part, base in placed]),
+            np.concatenate([part.types_in(names) for part in parts]),
+            names,
+            np.concatenate(confidences) if confidences else None,
+        )
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def tolist(self) -> list[tuple[int, int, str]]:
+        names = [self.type_names[k] for k in self.types.tolist()]
+        return list(zip(self.starts.tolist(), self.ends.tolist(), names, strict=True))
+
+    def take(self, index: np.ndarray | slice) -> "Spans":
+        confidence = None if self.confidence is None else self.confidence[index]
+        return Spans(
+            self.starts[index], self.ends[index], self.types[index], self.type_names, confidence
+        )
+
+    def types_in(self, names: Sequence[str]) -> np.ndarray:
+        """Each span's type as an index into `names`, or -1."""
+        numbers = {name: k for k, name in enumerate(names)}
+        return np.array([numbers.get(name, -1) for name in self.type_names], np.int32)[self.types]
+
+    def present_types(self) -> list[str]:
+        return sorted(self.type_names[k] for k in np.flatnonzero(np.bincount(self.types)))
+
+    def found_in(self, other: "Spans") -> np.ndarray:
+        """Whether `other` has each span, with the same edges and type."""
+        if not len(other):
+            return np.zeros(len(self), bool)
+        at = np.searchsorted(other.starts, self.starts).clip(max=len(other) - 1)
+        same_edges = (other.starts[at] == self.starts) & (other.ends[at] == self.ends)
+        return same_edges & (other.types[at] == self.types_in(other.type_names))
+
+
+@dataclass(frozen=True, eq=False)
+class Corpus:
+    """Tokens in sentences. A reader ends its batches only where a passage ends."""
+
+    columns: dict[str, Column]  # "token", and any others by name
+    sentences: np.ndarray  # int32 token offsets, one more than there are sentences; none is empty
+    places: np.ndarray  # uint8 per sentence: ALONE, FIRST or NEXT
+    spans: Spans | None = None  # as labelled in the input
+    predicted: Spans | None = None  # a second labelling in the same input
+    roles: np.ndarray | None = None  # uint8 per token, where some tags are `?`; see schemes.UNKNOWN
+    sources: tuple[tuple[int, str], ...] = ((0, "<input>"),)  # each file's first token and name
+    lines: np.ndarray | None = None  # each token's line number
+    origin: Any = None  # what the reader keeps so that a writer can give the input back
+
+    @classmethod
+    def of(cls, sentences: Sequence[Sequence[str]], *, document: bool = False) -> Self:
+        """From lists of tokens, none empty, that stand alone or make up one document."""
+        places = np.full(len(sentences), NEXT if document else ALONE, np.uint8)
+        places[:1] = FIRST if document else ALONE
+        tokens = Column.of(token for sentence in sentences for token in sentence)
+        return cls({"token": tokens}, offsets_of([len(s) for s in sentences]), places)
+
+    @classmethod
+    def join(cls, parts: Sequence["Corpus"]) -> "Corpus":
+        """One corpus from batches or files, with what they all have, and no `origin`."""
+        if not parts:
+            return replace(cls.of([]), spans=Spans.of([]))
+        if len(parts) == 1:
+            return replace(parts[0], origin=None)
+        bases = offsets_of([len(part) for part in parts]).tolist()
+
+        def spans(all_spans: list[Spans | None]) -> Spans | None:
+            present = [each for each in all_spans if each is not None]
+            return Spans.join(present, bases) if len(present) == len(parts) else None
+
+        def flat(arrays: list[np.ndarray | None]) -> np.ndarray | None:
+            present = [each for each in arrays if each is not None]
+            return np.concatenate(present) if len(present) == len(parts) else None
+
+        roles = None
+        if any(part.roles is not None for part in parts):
+            roles = flat([p.exact_roles() if p.roles is None else p.roles for p in parts])
+        names = [name for name in parts[0].columns if all(name in p.columns for p in parts)]
+        placed = list(zip(parts, bases, strict=False))
+        return cls(
+            {name: Column.join([part.columns[name] for part in parts]) for name in names},
+            offsets_of(np.concatenate([np.diff(part.sentences) for part in parts])),
+            np.concatenate([part.places for part in parts]),
+            spans([part.spans for part in parts]),
+            spans([part.predicted for part in parts]),
+            roles,
+            tuple((base + at, name) for part, base in placed for at, name in part.sources),
+            flat([part.lines for part in parts]),
+        )
+
+    def __len__(self) -> int:
+        return int(self.sentences[-1])
+
+    @property
+    def tokens(self) -> Column:
+        return self.columns["token"]
+
+    @property
+    def labelled(self) -> Spans:
+        """The spans of a corpus that was read with its labels."""
+        assert self.spans is not None
+        return self.spans
+
+    def exact_roles(self) -> np.ndarray:
+        """Each token's role bits, as BIOES would mark them."""
+        roles = np.zeros(len(self), np.uint8)
+        roles[self.labelled.starts] = 1
+        roles[self.labelled.ends - 1] |= 2
+        return roles
+
+    def where(self, token: int) -> str:
+        """`file:line`, for a message."""
+        name = next(name for first, name in reversed(self.sources) if first <= token)
+        return name if self.lines is None else f"{name}:{self.lines[token]}"
+
+    def documents(self) -> np.ndarray:
+        """Sentence offsets of the documents; a sentence that stands alone is one."""
+        opens = self.places != NEXT
+        opens[:1] = True
+        return np.append(np.flatnonzero(opens), len(opens)).astype(np.int32)
+
+    def passages(self) -> np.ndarray:
+        """Sentence offsets of the stretches that document features see."""
+        return passages(self.sentences, self.places)
+
+    def select(self, sentences: np.ndarray) -> "Corpus":
+        """The sentences at these increasing indexes, without `origin`."""
+        starts, ends = self.sentences[sentences], self.sentences[sentences + 1]
+        tokens = ranges(starts, ends)
+        position = np.full(len(self), -1, np.int32)
+        position[tokens] = np.arange(len(tokens))
+
+        def moved(spans: Spans | None) -> Spans | None:
+            if spans is None:
+                return None
+            kept = spans.take(position[spans.starts] >= 0)
+            return replace(kept, starts=position[kept.starts], ends=position[kept.ends - 1] + 1)
+
+        document = np.cumsum(self.places != NEXT)[sentences]
+        places = self.places[sentences]
+        places[(np.diff(document, prepend=-1) != 0) & (places == NEXT)] = FIRST
+        return Corpus(
+            {name: column.take(tokens) for name, column in self.columns.items()},
+            offsets_of(ends - starts),
+            places,
+            moved(self.spans),
+            moved(self.predicted),
+            None if self.roles is None else self.roles[tokens],
+            tuple((int(np.searchsorted(tokens, at)), name) for at, name in self.sources),
+            None if self.lines is None else self.lines[tokens],
+        )
+
+
+def passages(sentences: np.ndarray, places: np.ndarray) -> np.ndarray:
+    return kernel.passages(sentences, (places == NEXT).view(np.uint8), limits.PASSAGE_TOKENS)
+
+
+@dataclass(frozen=True, eq=False)
+class Prediction:
+    """What a tagger says of one batch. The notes are JSON values, by name."""
+
+    spans: Spans
+    token_notes: dict[str, list] = field(default_factory=dict)
+    sentence_notes: dict[str, list] = field(default_factory=dict)

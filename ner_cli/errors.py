@@ -1,0 +1,52 @@
+"""What can go wrong through no fault of the program, and what is worth a word but not a stop."""
+
+from collections.abc import Iterable
+
+
+class NerError(Exception):
+    """A user's mistake. The message says where, what was found and what to do."""
+
+    exit_status = 1
+
+
+class DataError(NerError):
+    """A corpus, word list or model file that cannot be used."""
+
+
+class UsageError(NerError):
+    """Options or a config that cannot be used."""
+
+    exit_status = 2
+
+
+def unknown(kind: str, name: object, choices: Iterable[str]) -> UsageError:
+    """The error for a name that is not among `choices`, pointing to the nearest one."""
+    import difflib
+
+    choices = list(choices)
+    nearest = difflib.get_close_matches(str(name).lower(), choices, n=1, cutoff=0.5)
+    hint = f" did you mean {nearest[0]!r}? The" if nearest else " the"
+    return UsageError(f"unknown {kind} {name!r};{hint} choices are: {', '.join(choices) or 'none'}")
+
+
+class Report:
+    """Repairs, losses and guesses: each kind is counted, and its first case is named."""
+
+    def __init__(self) -> None:
+        self._counts: dict[str, tuple[int, str]] = {}
+        self._notes: dict[str, None] = {}
+
+    def note(self, message: str) -> None:
+        self._notes[message] = None
+
+    def count(self, what: str, first: str, number: int = 1) -> None:
+        """Record `number` more cases of `what`; `first` places the first of them."""
+        before, example = self._counts.get(what, (0, first))
+        self._counts[what] = (before + number, example)
+
+    def counts(self) -> dict[str, int]:
+        return {what: number for what, (number, _) in self._counts.items()}
+
+    def lines(self) -> list[str]:
+        counted = (f"{what}: {n} (first at {first})" for what, (n, first) in self._counts.items())
+        return [*self._notes, *counted]

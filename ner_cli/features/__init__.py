@@ -1,0 +1,98 @@
+"""Features: the templates of a config, and the outside resources that they read."""
+
+import importlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Self
+
+from ner_cli import stored
+from ner_cli.corpus import Corpus
+from ner_cli.errors import UsageError, unknown
+from ner_cli.features import attributes
+from ner_cli.features.templates import Template, parse_all
+from ner_cli.features.view import View
+from ner_cli.settings import FilePath, setting
+from ner_cli.stored import State
+
+# An attribute that needs outside data: the config key that names the data, which is also the name
+# of the module in this package with `read(setting)` and `load(state)`. These return an object with
+# `state()`, and with `column(view)` for a source, `step(words)` for a step or `numbers(words)`.
+RESOURCES = {"cluster": "clusters", "vector": "vectors"}
+
+
+@dataclass(frozen=True)
+class FeatureSettings:
+    """The keys of a config that concern features."""
+
+    features: list[str] | None = setting(None, "templates; the default is the model's preset's")
+    template_file: FilePath | None = setting(None, "a CRF++ template file")
+    clusters: FilePath | None = setting(None, "a Brown cluster file, for `cluster`")
+    vectors: FilePath | None = setting(None, "a vector file or Hugging Face model, for `vector`")
+
+
+@dataclass(frozen=True)
+class Features:
+    templates: list[Template]
+    resources: dict[str, Any]  # by attribute
+
+    @classmethod
+    def of(cls, settings: FeatureSettings) -> Self:
+        templates = parse_all(settings.features or [])
+        used = _names(templates)
+        for name, key in RESOURCES.items():
+            if name in used and not getattr(settings, key):
+                raise UsageError(f"the features use `{name}`, so the config must set `{key}`")
+        resources = {
+            name: _module(key).read(getattr(settings, key))
+            for name, key in RESOURCES.items()
+            if name in used
+        }
+        return cls(templates, resources)
+
+    @classmethod
+    def load(cls, state: State) -> Self:
+        try:
+            templates = parse_all(stored.texts(state, "templates"))
+        except UsageError as error:
+            raise stored.DamagedError(str(error)) from None
+        kept = stored.value(state, "resources", dict)
+        resources = {
+            name: _module(key).load(stored.value(kept, name, dict))
+            for name, key in RESOURCES.items()
+            if name in _names(templates)
+        }
+        return cls(templates, resources)
+
+    def state(self) -> State:
+        return {
+            "templates": [str(template) for template in self.templates],
+            "resources": {name: resource.state() for name, resource in self.resources.items()},
+        }
+
+    @property
+    def columns(self) -> frozenset[str]:
+        """The columns of the input that the templates read, besides the token."""
+        sources = {part.source for template in self.templates for part in template.parts}
+        return frozenset(sources - {*attributes.SOURCES, *RESOURCES})
+
+    def check_columns(self, named: Iterable[str]) -> None:
+        """Tell a misspelt attribute from a column that the user has named."""
+        named = [name for name in named if name not in ("_", "token", "tag")]
+        for name in sorted(self.columns - set(named)):
+            if not name.removeprefix("col").isdigit():
+                choices = [*attributes.SOURCES, *attributes.step_names(), *named]
+                raise UsageError(
+                    f"{unknown('attribute', name, choices)}. If it is a column of the input, name "
+                    f"the columns, as in --columns token,{name},tag"
+                )
+
+    def view(self, corpus: Corpus) -> View:
+        return View(corpus, self.resources)
+
+
+def _names(templates: list[Template]) -> set[str]:
+    return {name for template in templates for part in template.parts for name in part.attribute}
+
+
+def _module(key: str) -> Any:
+    return importlib.import_module(f"{__name__}.{key}")

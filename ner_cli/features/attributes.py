@@ -1,0 +1,60 @@
+"""The steps that turn a word into an attribute. An empty result means that it has none."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from ner_cli.kernels import words as kernel
+from ner_cli.strings import Strings
+
+Step = Callable[[Strings], Strings]
+
+# Where attributes start from, besides the columns of the input.
+DOCUMENT_SOURCES = ("casing",)
+SOURCES = ("word", "bias", *DOCUMENT_SOURCES)
+CONTINUOUS = ("value", "vector")
+_FROM_RESOURCES = ("cluster",)
+_AFFIX = re.compile(r"(prefix|suffix)([1-9]\d?)")
+
+
+def _respell(how: int, words: Strings) -> Strings:
+    data, offsets = kernel.respell(words.data, words.starts, words.ends, how)
+    return Strings(data, offsets[:-1], offsets[1:])
+
+
+def _affix(count: int, words: Strings) -> Strings:
+    cuts = kernel.cut(words.data, words.starts, words.ends, count)
+    if count > 0:
+        return Strings(words.data, words.starts, cuts)
+    return Strings(words.data, cuts, words.ends)
+
+
+def _length(words: Strings) -> Strings:
+    lengths = kernel.lengths(words.data, words.starts, words.ends)
+    distinct = np.flatnonzero(np.bincount(lengths))
+    return Strings.of(map(str, distinct.tolist())).take(np.searchsorted(distinct, lengths))
+
+
+STEPS: dict[str, Step] = {
+    "lower": partial(_respell, kernel.LOWER),
+    "fold": partial(_respell, kernel.FOLD),
+    "shape": partial(_respell, kernel.SHAPE),
+    "pattern": partial(_respell, kernel.PATTERN),
+    "length": _length,
+}
+
+
+def step_names() -> list[str]:
+    return [*STEPS, "prefix3", "suffix3", *_FROM_RESOURCES, *CONTINUOUS]
+
+
+def is_step(name: str) -> bool:
+    return name in step_names() or bool(_AFFIX.fullmatch(name))
+
+
+def step(name: str) -> Step:
+    if affix := _AFFIX.fullmatch(name):
+        return partial(_affix, int(affix[2]) * (1 if affix[1] == "prefix" else -1))
+    return STEPS[name]

@@ -1,0 +1,121 @@
+"""The attributes of one batch, each computed once per distinct word and only when asked for."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ner_cli.corpus import Corpus
+from ner_cli.errors import DataError
+from ner_cli.features import attributes, document
+from ner_cli.features.templates import Part, Template
+from ner_cli.kernels import keys as kernel
+from ner_cli.strings import Column, Strings
+
+Attribute = tuple[str, ...]
+
+_BEYOND = np.array([0x5BD1E995_9E3779B9], np.uint64)  # the hash of what lies past a sentence
+
+
+class View:
+    """A source with V words gives tables of V + 1 rows: the last is for past the sentence."""
+
+    def __init__(self, corpus: Corpus, resources: dict[str, Any]) -> None:
+        self.corpus = corpus
+        self.resources = resources
+        self._columns: dict[Attribute, Column] = {}
+        self._hashes: dict[Attribute, np.ndarray] = {}
+        self._numbers: dict[Attribute, np.ndarray] = {}
+        self._rows: dict[tuple[str, int], np.ndarray] = {}
+
+    def column(self, attribute: Attribute) -> Column:
+        """The attribute's text at each token. Its words follow the source's, so they may repeat."""
+        if attribute not in self._columns:
+            *start, name = attribute
+            if start:
+                before = self.column(tuple(start))
+                step = (
+                    self.resources[name].step if name in self.resources else attributes.step(name)
+                )
+                self._columns[attribute] = Column(before.ids, step(before.words))
+            else:
+                self._columns[attribute] = self._source(name)
+        return self._columns[attribute]
+
+    def _source(self, name: str) -> Column:
+        if name in self.resources:
+            return self.resources[name].column(self)
+        if name == "bias":
+            return Column(np.zeros(len(self.corpus), np.int32), Strings.of(["1"]))
+        if name == "casing":
+            return self.mentions.casing()
+        return self.corpus.columns["token" if name == "word" else name]
+
+    @cached_property
+    def mentions(self) -> document.Mentions:
+        words = self.column(("word", "lower")), self.column(("word", "shape"))
+        return document.Mentions(self.corpus, *words)
+
+    def hashes(self, attribute: Attribute) -> np.ndarray:
+        """uint64 [V + 1], with 0 where a word lacks the attribute."""
+        if attribute not in self._hashes:
+            words = self.column(attribute).words
+            hashes = words.hashes() * (words.ends > words.starts)
+            self._hashes[attribute] = np.concatenate([hashes, _BEYOND])
+        return self._hashes[attribute]
+
+    def numbers(self, attribute: Attribute) -> np.ndarray:
+        """float32 [V + 1, D] for a continuous attribute, with zeros past the sentence."""
+        if attribute not in self._numbers:
+            column = self.column(attribute[:-1])
+            if attribute[-1] == "value":
+                table = self._values(column, attribute)
+            else:
+                table = self.resources[attribute[-1]].numbers(column.words)
+            self._numbers[attribute] = np.vstack([table, np.zeros((1, table.shape[1]), np.float32)])
+        return self._numbers[attribute]
+
+    def _values(self, column: Column, attribute: Attribute) -> np.ndarray:
+        values = np.zeros((len(column.words), 1), np.float32)
+        for k, text in enumerate(column.words.tolist()):
+            try:
+                number = float(text or 0)
+            except ValueError:
+                number = np.nan
+            if not abs(number) < 1e15:
+                where = self.corpus.where(int((column.ids == k).argmax()))
+                raise DataError(f'{where}: {".".join(attribute)} needs a number, not "{text}"')
+            values[k] = number
+        return values
+
+    def rows(self, part: Part) -> np.ndarray:
+        """For each token, the row of the source's tables that lies at the part's offset."""
+        place = (part.source, part.offset)
+        if place not in self._rows:
+            column = self.column(part.attribute[:1])
+            self._rows[place] = column.ids
+            if part.offset:
+                sentences, beyond = self.corpus.sentences, len(column.words)
+                self._rows[place] = kernel.shifted(column.ids, sentences, part.offset, beyond)
+        return self._rows[place]
+
+    def word_keys(self, template: Template) -> np.ndarray:
+        """The key, or 0, that a template of one part gives each row of its source."""
+        return kernel.word_keys(template.seed, self.hashes(template.parts[0].attribute))
+
+    def keys(self, template: Template, tokens: slice | np.ndarray = slice(None)) -> np.ndarray:
+        """The key, or 0, of the template as read at each of these tokens."""
+        rows = [self.rows(part)[tokens] for part in template.parts]
+        keys = np.full(len(rows[0]), template.seed, np.uint64)
+        for part, part_rows in zip(template.parts, rows, strict=True):
+            kernel.extend(keys, self.hashes(part.attribute), part_rows)
+        return keys
+
+    def describe(self, template: Template, rows: Sequence[int]) -> str:
+        """The feature that the template gives on these rows of its sources, for people."""
+        values = []
+        for part, row in zip(template.parts, rows, strict=True):
+            words = self.column(part.attribute).words
+            values.append(words[row] if row < len(words) else "</s>" if part.offset > 0 else "<s>")
+        return "bias" if str(template) == "bias" else f"{template} = {' | '.join(values)}"

@@ -1,0 +1,171 @@
+"""Which column of a file holds what, judged from its opening lines and the user's options."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from itertools import pairwise
+
+from ner_cli.errors import DataError, UsageError
+from ner_cli.formats.options import ReadOptions
+from ner_cli.formats.tags import is_tag
+
+_SAMPLE_LINES = 400
+_BY_NUMBER = re.compile(r"col(\d+)")
+
+
+@dataclass(frozen=True)
+class Layout:
+    separator: str  # a tab, or a space for any run of blanks
+    names: tuple[str, ...]  # one per column; `_` for a column without a name
+    plain: bool = False  # the tag column holds plain labels
+
+    def index(self, name: str) -> int | None:
+        """The column of this name; `col0`, `col1` and so on are names for any file."""
+        if name in self.names:
+            return self.names.index(name)
+        match = _BY_NUMBER.fullmatch(name)
+        return int(match[1]) if match and int(match[1]) < len(self.names) else None
+
+
+def fields(line: str, separator: str) -> list[str]:
+    if separator == "\t":
+        return [field.strip(" ") for field in line.rstrip("\t ").split("\t")]
+    return re.findall(r"[^ \t]+", line)
+
+
+def parse_columns(text: str) -> tuple[str, ...]:
+    """The value of --columns."""
+    names = tuple(name.strip().lower() or "_" for name in text.split(","))
+    repeated = [name for name, n in Counter(names).items() if n > 1 and name != "_"]
+    if "token" not in names or repeated:
+        problem = f"names {repeated[0]} twice" if repeated else "names no token column"
+        raise UsageError(f"--columns {text} {problem}; write it like --columns _,token,pos,tag")
+    return names
+
+
+def sample(head: bytes) -> tuple[str, list[tuple[str, ...]]]:
+    """The separator, and the values of each column in the opening rows."""
+    lines = [line.decode() for line in head.split(b"\n", _SAMPLE_LINES)[:_SAMPLE_LINES]]
+    lines = [line for line in lines if line.strip(" \t") and "-DOCSTART-" not in line]
+    lines = [line for line in lines if not line.startswith("#")] or [
+        line for line in lines if not line.startswith("# ") or is_tag(line.split()[-1])
+    ]
+    tabbed = sum("\t" in line.rstrip(" \t") for line in lines)
+    separator = "\t" if 2 * tabbed > len(lines) else " "
+    rows = [fields(line, separator) for line in lines]
+    if len({len(row) for row in rows}) > 1:  # perhaps aligned with runs of tabs
+        squeezed = [[field for field in row if field] for row in rows]
+        rows = squeezed if len({len(row) for row in squeezed}) == 1 else rows
+    width = Counter(map(len, rows)).most_common(1)[0][0] if rows else 0
+    columns = list(zip(*(row for row in rows if len(row) == width), strict=True))
+    return separator, columns
+
+
+def holds_tags(values: tuple[str, ...]) -> bool:
+    counts = Counter(values)
+    tags = sum(n for value, n in counts.items() if is_tag(value))
+    return tags >= 0.5 * len(values) or counts["O"] >= 0.25 * len(values)  # the rest: bare types
+
+
+def _is_bookkeeping(values: tuple[str, ...]) -> bool:
+    """Whether a column is a running index, an offset or the name of a sentence."""
+    repeats = sum(a == b or not b for a, b in pairwise(values))
+    return all(value.isdigit() for value in values) or repeats > max(0.7 * len(values), 4)
+
+
+def find_layout(head: bytes, name: str, options: ReadOptions) -> Layout:
+    separator, columns = sample(head)
+    if not columns:
+        extra = ("predicted",) if options.labels == "both" else ()
+        return Layout(separator, (*(options.columns or ("token", "tag")), *extra))
+    plain = options.scheme is not None and options.scheme.plain
+    tagged = [k for k, values in enumerate(columns) if holds_tags(values)]
+    if options.columns:
+        names = _named(options.columns, len(columns), name, options)
+    else:
+        names = _inferred(columns, tagged, plain, name, options)
+    label_columns = [k for k, column in enumerate(names) if column in ("tag", "predicted")]
+    if options.labels != "ignore" and not plain and options.allow_plain:
+        plain = not any(k in tagged for k in label_columns)
+    if options.labels in ("both", "predicted") and not plain:
+        for k in set(label_columns) - set(tagged):
+            raise DataError(
+                f'{name}: column {k + 1} holds no tags (it starts with "{columns[k][0]}"); '
+                "describe the gold file's columns with --columns"
+            )
+    layout = Layout(separator, names, plain)
+    for need in sorted(options.needs):
+        if (at := layout.index(need)) is None or names[at] in ("tag", "predicted"):
+            raise DataError(
+                f"{name}: the features read a column named {need}, and this file's columns are "
+                f"{','.join(names)}; name them, as in --columns token,{need},tag"
+            )
+    return layout
+
+
+def _named(names: tuple[str, ...], width: int, name: str, options: ReadOptions) -> tuple[str, ...]:
+    """The user's names, allowing for a tagger's extra column or a missing tag column."""
+    if options.labels != "ignore" and "tag" not in names:
+        raise UsageError(f"--columns {','.join(names)} names no tag column")
+    if options.labels == "both" and "predicted" not in names:
+        if width != len(names) + 1:
+            raise DataError(
+                f"{name}: expected the {len(names)} columns of --columns and then the predicted "
+                f"tags, but found {width} columns; give a tagged file, or `GOLD PREDICTED`"
+            )
+        return (*names, "predicted")
+    if options.labels == "predicted" and width == len(names) + 1:
+        return (*("_" if column == "tag" else column for column in names), "tag")
+    if options.labels == "predicted" and width == 2 != len(names):
+        return ("token", "tag")
+    if options.labels == "ignore" and width == len(names) - 1 and "tag" in names:
+        return tuple(column for column in names if column != "tag")
+    return names
+
+
+def _inferred(
+    columns: list[tuple[str, ...]], tagged: list[int], plain: bool, name: str, options: ReadOptions
+) -> tuple[str, ...]:
+    """Token first and tag last, unless the data plainly says otherwise."""
+    width = len(columns)
+    candidates = [k for k in range(width) if k not in tagged]
+    token = next((k for k in candidates if not _is_bookkeeping(columns[k])), (candidates or [0])[0])
+    tagged = [k for k in tagged if k != token]
+    names = ["_"] * width
+    names[token] = "token"
+    if options.labels == "ignore":
+        usual = options.usual_columns or ()
+        for known in (usual, tuple(column for column in usual if column != "tag")):
+            if options.needs and len(known) == width and known[token] == "token":
+                return known
+        if tagged:
+            names[tagged[-1]] = "tag"
+        return tuple(names)
+
+    if plain or (options.allow_plain and not tagged):
+        tagged = list(range(token + 1, width))
+    if options.labels == "both":
+        if len(tagged) < 2:
+            raise DataError(
+                f"{name}: expected a column of gold tags and one of predicted tags, but found "
+                f"{len(tagged)}; give a tagged file, `GOLD PREDICTED` or `GOLD -m MODEL`"
+            )
+        width = tagged.pop()
+        names[width] = "predicted"
+    if not tagged:
+        raise DataError(
+            f"{name}: none of the {width} column(s) holds entity tags such as O or B-PER; for "
+            "plain labels pass --input-scheme none, or name the columns, as in --columns token,tag"
+        )
+    last = tagged[-1] == width - 1
+    usual_order = last and (token == 0 or plain or options.labels == "predicted")
+    names[tagged[-1] if usual_order else tagged[0]] = "tag"
+    if not usual_order:
+        option = f"--columns {','.join(names[:width])}"
+        if len(tagged) > 1:
+            raise DataError(
+                f"{name}: columns {' and '.join(str(k + 1) for k in tagged)} both hold tags; "
+                f"say which to read, as in {option}"
+            )
+        options.report.note(f"{name}: read as {option}")
+    return tuple(names)

@@ -1,0 +1,168 @@
+"""Features as 64-bit keys: moving words to their offsets, combining hashes, numbering keys."""
+
+import cython
+import numpy as np
+from cython.cimports.libc.string import memcpy
+from cython.cimports.ner_cli.kernels.native import (
+    IntPtr,
+    Ints,
+    Ints2,
+    Ints2In,
+    IntsIn,
+    Keys,
+    KeysIn,
+    i32,
+    size,
+    u64,
+)
+
+
+def shifted(ids: IntsIn, sentences: IntsIn, offset: size, beyond: i32) -> np.ndarray:
+    """ids[t + offset] for each token t, or `beyond` where that is outside t's sentence."""
+    n: size = ids.shape[0]
+    result = np.empty(n, np.int32)
+    out: Ints = result
+    reach: size = max(offset, -offset)
+    s: size
+    t: size
+    with cython.nogil:
+        if reach < n:
+            memcpy(
+                cython.address(out[max(-offset, 0)]),
+                cython.address(ids[max(offset, 0)]),
+                4 * (n - reach),
+            )
+        for s in range(sentences.shape[0] - 1):
+            for t in range(min(reach, sentences[s + 1] - sentences[s])):
+                out[sentences[s] + t if offset < 0 else sentences[s + 1] - 1 - t] = beyond
+    return result
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def extended(key: u64, value: u64) -> u64:
+    """Stored models hold these keys, so this function is part of the model format."""
+    odd: u64 = 0xD6E8FEB86659FD93
+    return ((key ^ (key >> 29)) + value) * odd
+
+
+def word_keys(seed: u64, hashes: KeysIn) -> np.ndarray:
+    """A template's key for each word, or 0 where the word's hash is 0: it has no value."""
+    result = np.empty(hashes.shape[0], np.uint64)
+    keys: Keys = result
+    i: size
+    with cython.nogil:
+        for i in range(hashes.shape[0]):
+            keys[i] = extended(seed, hashes[i]) if hashes[i] else 0
+    return result
+
+
+def extend(keys: Keys, hashes: KeysIn, ids: IntsIn) -> None:
+    """Join hashes[ids[t]] on to keys[t]. A part without a value leaves the key at 0."""
+    t: size
+    value: u64
+    with cython.nogil:
+        for t in range(keys.shape[0]):
+            value = hashes[ids[t]]
+            keys[t] = extended(keys[t], value) * ((value != 0) & (keys[t] != 0))
+
+
+def number(keys: KeysIn) -> tuple[np.ndarray, np.ndarray]:
+    """Number the distinct keys from 1 in order of appearance; key 0 gets 0.
+
+    Returns each key's number, and the index at which each number first appears.
+    """
+    n: size = keys.shape[0]
+    ids_array, first_array = np.empty(n, np.int32), np.empty(n + 1, np.int32)
+    ids: Ints = ids_array
+    first: Ints = first_array
+    seen: Keys = np.empty(n + 1, np.uint64)
+    bits: size = int(n + n // 4).bit_length()
+    slots: Ints = np.zeros(1 << bits, np.int32)
+    mask: size = slots.shape[0] - 1
+    count: i32 = 0
+    i: size
+    at: size
+    with cython.nogil:
+        for i in range(n):
+            if keys[i] == 0:
+                ids[i] = 0
+                continue
+            at = (keys[i] >> 32) & mask
+            while slots[at] and seen[slots[at]] != keys[i]:
+                at = (at + 1) & mask
+            if not slots[at]:
+                count += 1
+                slots[at] = count
+                seen[count] = keys[i]
+                first[count] = cython.cast(i32, i)
+            ids[i] = slots[at]
+    return ids_array, first_array[1 : count + 1].copy()
+
+
+def spread(table: Ints2In, ids: IntsIn, out: Ints2, column: size) -> None:
+    """out[t, column:] starts with the row table[ids[t]]."""
+    row: IntPtr
+    t: size
+    j: size
+    with cython.nogil:
+        for t in range(ids.shape[0]):
+            row = cython.address(table[ids[t], 0])
+            for j in range(table.shape[1]):
+                out[t, column + j] = row[j]
+
+
+def other_mentions(
+    groups: IntsIn, n_groups: size, sentences: IntsIn, passages: IntsIn, most: size
+) -> np.ndarray:
+    """[tokens, most]: the nearest tokens of the same group in other sentences of the passage.
+
+    Tokens of group -1 have none, and -1 fills what is left of a row.
+    """
+    n: size = groups.shape[0]
+    result = np.full((n, most), -1, np.int32)
+    out: Ints2 = result
+    links: Ints2 = np.empty(
+        (n, 2), np.int32
+    )  # to the group's nearest token in an earlier, a later sentence
+    latest: Ints = np.empty(n_groups, np.int32)
+    p: size
+    s: size
+    step: size
+    side: size
+    t: i32
+    left: i32
+    right: i32
+    m: size
+    for side in range(2):
+        latest[:] = -1
+        with cython.nogil:
+            for step in range(sentences.shape[0] - 1):
+                s = sentences.shape[0] - 2 - step if side else step
+                for t in range(sentences[s], sentences[s + 1]):
+                    if groups[t] >= 0:
+                        links[t, side] = latest[groups[t]]
+                for t in range(sentences[s], sentences[s + 1]):
+                    if groups[t] >= 0:
+                        latest[groups[t]] = t
+    start: i32
+    end: i32
+    with cython.nogil:
+        for p in range(passages.shape[0] - 1):
+            start = sentences[passages[p]]
+            end = sentences[passages[p + 1]]
+            for t in range(start, end):
+                if groups[t] < 0:
+                    continue
+                left = links[t, 0]
+                right = links[t, 1]
+                for m in range(most):
+                    if left >= start and (not 0 <= right < end or t - left <= right - t):
+                        out[t, m] = left
+                        left = links[left, 0]
+                    elif 0 <= right < end:
+                        out[t, m] = right
+                        right = links[right, 1]
+    return result

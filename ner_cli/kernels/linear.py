@@ -1,0 +1,140 @@
+"""Linear scores from stored weights. Every row of scores is a multiple of 8 wide."""
+
+import cython
+import numpy as np
+from cython.cimports.ner_cli.kernels.native import (
+    FloatPtr,
+    Floats,
+    Floats2,
+    Floats2In,
+    FloatsIn,
+    Ints,
+    Ints2In,
+    IntsIn,
+    Keys,
+    KeysIn,
+    f32,
+    i32,
+    prefetch,
+    size,
+    u32,
+    u64,
+)
+
+AHEAD = cython.declare(size, 16)  # how many look-ups early the memory is asked for
+
+
+@cython.final
+@cython.cclass
+class SparseRows:
+    """The row of key keys[f] has values[offsets[f]:offsets[f + 1]] in those `columns`."""
+
+    slots: Keys  # pairs: a key or 0, then its row's start and end in one word
+    shift: size
+    columns: IntsIn
+    values: FloatsIn
+
+    def __init__(self, keys: KeysIn, offsets: IntsIn, columns: IntsIn, values: FloatsIn) -> None:
+        n: size = keys.shape[0]
+        self.shift = 64 - int(2 * n + 1).bit_length()
+        # Probing never wraps round: a run of full slots ends within the n + 1 spare ones.
+        self.slots = np.zeros(2 * ((1 << int(64 - self.shift)) + n + 1), np.uint64)
+        self.columns = columns
+        self.values = values
+        f: size
+        at: size
+        free_from: size = 0
+        with cython.nogil:
+            for f in range(n):  # the keys are in increasing order, and so are their slots
+                at = max(2 * cython.cast(size, keys[f] >> self.shift), free_from)
+                self.slots[at] = keys[f]
+                self.slots[at + 1] = (cython.cast(u64, offsets[f]) << 32) | offsets[f + 1]
+                free_from = at + 2
+
+    def add(self, keys: KeysIn, out: Floats2, targets: IntsIn | None = None) -> None:
+        """Add the row of keys[i], if it has one, to out[i] or else to out[targets[i]]."""
+        n: size = keys.shape[0]
+        slots: cython.pointer[u64] = cython.address(self.slots[0])
+        columns: cython.p_const_int = cython.address(self.columns[0])
+        values: FloatPtr = cython.address(self.values[0])
+        shift: size = self.shift
+        found = cython.declare(u64[256])
+        found_at = cython.declare(size[256])
+        row: cython.p_float
+        key: u64
+        first: size
+        hits: size
+        i: size
+        at: size
+        with cython.nogil:
+            for first in range(0, n, 256):  # find a run of rows, then add them
+                hits = 0
+                for i in range(first, min(first + 256, n)):
+                    prefetch(slots + 2 * (keys[min(i + AHEAD, n - 1)] >> shift))
+                    key = keys[i]
+                    at = 2 * (key >> shift)
+                    at += 2 * (slots[at] - 1 < key - 1)  # the usual step, without a branch
+                    while slots[at] - 1 < key - 1 and key:
+                        at += 2
+                    found[hits] = slots[at + 1]
+                    found_at[hits] = i
+                    prefetch(columns + (found[hits] >> 32))
+                    prefetch(values + (found[hits] >> 32))
+                    hits += (slots[at] == key) & (key != 0)
+                for i in range(hits):
+                    row = cython.address(
+                        out[found_at[i] if targets is None else targets[found_at[i]], 0]
+                    )
+                    for at in range(found[i] >> 32, cython.cast(u32, found[i])):
+                        row[columns[at]] += values[at]
+
+
+def sum_rows(table: Floats2In, rows: Ints2In, first: size, out: Floats2) -> None:
+    """out[t] = the sum over g of table[rows[g, first + t]]."""
+    width: size = out.shape[1]
+    total = cython.declare(f32[8])
+    row: FloatPtr
+    t: size
+    g: size
+    block: size
+    lane: size
+    with cython.nogil:
+        for t in range(out.shape[0]):
+            for block in range(0, width, 8):
+                for lane in range(8):
+                    total[lane] = 0
+                for g in range(rows.shape[0]):
+                    row = cython.address(table[rows[g, first + t], block])
+                    for lane in range(8):
+                        total[lane] += row[lane]
+                for lane in range(8):
+                    out[t, block + lane] = total[lane]
+
+
+def sparsify(table: Floats2In, floor: f32) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Offsets, columns and values of the entries that are larger than `floor`."""
+    offsets_array = np.zeros(table.shape[0] + 1, np.int32)
+    offsets: Ints = offsets_array
+    row: FloatPtr
+    n: i32 = 0
+    i: size
+    j: size
+    with cython.nogil:
+        for i in range(table.shape[0]):
+            row = cython.address(table[i, 0])
+            for j in range(table.shape[1]):
+                n += abs(row[j]) > floor
+            offsets[i + 1] = n
+    columns_array, values_array = np.empty(n + 1, np.int32), np.empty(n + 1, np.float32)
+    columns: Ints = columns_array
+    values: Floats = values_array
+    with cython.nogil:
+        for i in range(table.shape[0]):
+            row = cython.address(table[i, 0])
+            n = offsets[i]
+            for j in range(table.shape[1] if offsets[i + 1] > n else 0):
+                columns[n] = cython.cast(i32, j)
+                values[n] = row[j]
+                n += abs(row[j]) > floor
+    n = offsets[table.shape[0]]
+    return offsets_array, columns_array[:n], values_array[:n]

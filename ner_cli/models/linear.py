@@ -1,0 +1,164 @@
+"""The scorer of every model whose scores are sums of feature weights."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal, Self
+
+import numpy as np
+
+from ner_cli import stored
+from ner_cli.chain import Scores, padded
+from ner_cli.corpus import Corpus
+from ner_cli.features import Features
+from ner_cli.features.design import Design
+from ner_cli.features.templates import Template
+from ner_cli.features.view import View
+from ner_cli.kernels import linear as kernel
+from ner_cli.models.network import Network
+from ner_cli.models.weights import Weights
+from ner_cli.schemes import TagSet
+from ner_cli.stored import State
+
+_STRONGEST = 25  # features per tag whose names the model keeps; the rest are only hashes
+
+
+def kinds(features: Features) -> tuple[list[Template], list[Template], list[Template]]:
+    """The templates of state features, of transition features and of continuous features."""
+    discrete = [template for template in features.templates if not template.continuous]
+    return (
+        [template for template in discrete if not template.transition],
+        [template for template in discrete if template.transition],
+        [template for template in features.templates if template.continuous],
+    )
+
+
+class Sums:
+    """Sums the weights of the features at each token of one batch.
+
+    Templates that read a single word are summed once per distinct word and offset, so a token
+    costs one vector addition for each offset, and a look-up for each other template.
+    """
+
+    def __init__(
+        self, view: View, templates: list[Template], weights: Weights, width: int, fold: bool = True
+    ) -> None:
+        self._view, self._weights, self._width = view, weights, width
+        places: dict[tuple[str, int], list[Template]] = {}
+        self._by_token: list[Template] = []
+        for template in templates:
+            if fold and template.per_word:
+                part = template.parts[0]
+                places.setdefault((part.source, part.offset), []).append(template)
+            else:
+                self._by_token.append(template)
+        sizes = [len(view.hashes(group[0].parts[0].attribute)) for group in places.values()]
+        self._table = np.zeros((sum(sizes), width), np.float32)
+        self._rows = np.empty((len(places), len(view.corpus)), np.int32)
+        base = 0
+        for rows, group, size in zip(self._rows, places.values(), sizes, strict=True):
+            for template in group:
+                weights.rows.add(view.word_keys(template), self._table[base:])
+            np.add(view.rows(group[0].parts[0]), base, out=rows)
+            base += size
+
+    def __call__(self, start: int, end: int) -> np.ndarray:
+        out = np.empty((end - start, self._width), np.float32)
+        kernel.sum_rows(self._table, self._rows, start, out)
+        tokens = mentions = None
+        for template in self._by_token:
+            if not template.mentions:
+                self._weights.rows.add(self._view.keys(template, slice(start, end)), out)
+                continue
+            if mentions is None:
+                tokens, mentions = self._view.mentions.between(start, end)
+            self._weights.rows.add(self._view.keys(template, mentions), out, tokens)
+        return out
+
+
+@dataclass(frozen=True, eq=False)
+class LinearScorer:
+    tag_set: TagSet
+    features: Features
+    transitions: np.ndarray
+    probability: Literal["conditional", "joint", "none"]
+    states: Weights
+    edges: Weights | None = None  # column i * padded(K) + j weighs tag j after tag i
+    network: Network | None = None
+    strongest: dict[str, list] = field(default_factory=dict)
+
+    def scores(self, corpus: Corpus) -> Scores:
+        view, k = self.features.view(corpus), len(self.tag_set)
+        state_templates, edge_templates, continuous = kinds(self.features)
+        states = Sums(view, state_templates, self.states, padded(k))
+        edges = self.edges and Sums(view, edge_templates, self.edges, (k + 1) * padded(k), False)
+        add_dense = self.network and self.network.adder(view, continuous)
+
+        def between(start: int, end: int) -> tuple[np.ndarray, np.ndarray | None]:
+            scores = states(start, end)
+            if add_dense:
+                add_dense(start, scores)
+            return scores, edges(start, end) if edges else None
+
+        return between
+
+    def describe(self) -> dict[str, Any]:
+        return {
+            "features": len(self.states.keys) + (len(self.edges.keys) if self.edges else 0),
+            "weights": len(self.states.values) + (len(self.edges.values) if self.edges else 0),
+            "strongest": self.strongest,
+        }
+
+    def state(self) -> State:
+        return {
+            "transitions": self.transitions,
+            "probability": self.probability,
+            "states": self.states.state(),
+            "edges": self.edges and self.edges.state(),
+            "network": self.network and self.network.state(),
+            "strongest": self.strongest,
+        }
+
+    @classmethod
+    def load(cls, state: State, tag_set: TagSet, features: Features) -> Self:
+        k, width = len(tag_set), padded(len(tag_set))
+        _, edge_templates, continuous = kinds(features)
+        probability: Any = stored.value(state, "probability", str)
+        return cls(
+            tag_set,
+            features,
+            stored.array(state, "transitions", np.float32, k + 1, k + 1),
+            probability,
+            Weights.load(stored.value(state, "states", dict), width),
+            Weights.load(stored.value(state, "edges", dict), (k + 1) * width)
+            if edge_templates
+            else None,
+            Network.load(stored.value(state, "network", dict), features, width)
+            if continuous
+            else None,
+            stored.value(state, "strongest", dict),
+        )
+
+
+def strongest(weights: Weights, design: Design, tag_set: TagSet) -> dict[str, list]:
+    """By tag, the names and weights of the features that speak most for it."""
+    order = np.argsort(stored.narrow(weights.columns), kind="stable")
+    bounds = np.cumsum(np.bincount(weights.columns, minlength=len(tag_set)))
+    chosen = {}
+    for name, entries in zip(tag_set.names, np.split(order, bounds), strict=False):
+        values = weights.values[entries]
+        if len(values) > _STRONGEST:
+            entries = entries[values >= np.partition(values, -_STRONGEST)[-_STRONGEST]]
+        entries = entries[np.argsort(-weights.values[entries], kind="stable")[:_STRONGEST]]
+        chosen[name] = entries[weights.values[entries] > 0]
+    keys = {
+        name: weights.keys[np.searchsorted(weights.offsets, entries.astype(np.int32), "right") - 1]
+        for name, entries in chosen.items()
+    }
+    names = design.names(np.concatenate(list(keys.values())))
+    return {
+        tag: [
+            [names[key], round(value, 4)]
+            for key, value in zip(keys[tag].tolist(), weights.values[entries].tolist(), strict=True)
+            if key in names
+        ]
+        for tag, entries in chosen.items()
+    }

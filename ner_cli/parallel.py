@@ -1,0 +1,80 @@
+"""Threads for work that releases the GIL, with results taken in order."""
+
+import os
+import threading
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def pipeline(
+    items: Iterable[Item],
+    work: Callable[[Item], Result],
+    take: Callable[[Result], object],
+    jobs: int,
+) -> None:
+    """take(work(item)) for each item, with `take` called in order and one call at a time.
+
+    Each thread fetches an item, works on it and waits for its turn. So at most `jobs` items are
+    held, and a result is taken even while the next item is slow to come.
+    """
+    if jobs <= 1:
+        for item in items:
+            take(work(item))
+        return
+    source = iter(items)
+    fetching = threading.Lock()
+    progress = threading.Condition()
+    fetched = taken = 0
+    stop: list[BaseException] = []
+
+    def run() -> None:
+        nonlocal fetched, taken
+        while not stop:
+            failure = None
+            try:
+                with fetching:
+                    turn, fetched = fetched, fetched + 1
+                    item = next(source)
+                result = work(item)
+            except BaseException as error:  # StopIteration too: it is raised in its turn
+                failure = error
+            with progress:
+                while taken != turn and not stop:
+                    progress.wait()
+            if stop:
+                return
+            try:
+                if failure:
+                    raise failure
+                take(result)
+            except BaseException as error:
+                stop.append(error)
+            with progress:
+                taken += 1
+                progress.notify_all()
+
+    for _ in range(jobs):
+        threading.Thread(target=run, daemon=True).start()
+    with progress:
+        try:
+            progress.wait_for(lambda: stop)
+        except KeyboardInterrupt as interrupt:
+            stop.append(interrupt)
+            progress.notify_all()
+    if not isinstance(stop[0], StopIteration):
+        raise stop[0]
+
+
+def mapped(work: Callable[[Item], Result], items: Iterable[Item], jobs: int) -> list[Result]:
+    results: list[Result] = []
+    pipeline(items, work, results.append, jobs)
+    return results
