@@ -1,8 +1,9 @@
 """The steps that turn a word into an attribute. An empty result means that it has none."""
 
 import re
+import unicodedata
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -37,12 +38,36 @@ def _length(words: Strings) -> Strings:
     return Strings.of(map(str, distinct.tolist())).take(np.searchsorted(distinct, lengths))
 
 
+_NUMERALS = "〇零一二三四五六七八九十两兩廿百千万萬亿億"
+_DATE_UNITS = "年月日时時分秒"
+_SCRIPTS = ("CJK", "LATIN", "HIRAGANA", "KATAKANA", "HANGUL")  # as Unicode's names spell them
+
+
+@lru_cache(1 << 15)
+def _script_of(character: str) -> str:
+    if not character:
+        return ""
+    if character in _NUMERALS + _DATE_UNITS:
+        return "numeral" if character in _NUMERALS else "date"
+    kind, name = unicodedata.category(character), unicodedata.name(character, "")
+    for script in _SCRIPTS if kind[0] == "L" else ():
+        if script in name:
+            return "han" if script == "CJK" else script.lower()
+    return "digit" if kind == "Nd" else "punctuation" if kind[0] == "P" else "other"
+
+
+def _script(words: Strings) -> Strings:
+    first = _affix(1, words).intern()
+    return Strings.of(map(_script_of, first.words.tolist())).take(first.ids)
+
+
 STEPS: dict[str, Step] = {
     "lower": partial(_respell, kernel.LOWER),
     "fold": partial(_respell, kernel.FOLD),
     "shape": partial(_respell, kernel.SHAPE),
     "pattern": partial(_respell, kernel.PATTERN),
     "length": _length,
+    "script": _script,
 }
 
 

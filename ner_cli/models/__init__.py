@@ -9,6 +9,8 @@ from ner_cli.models.base import Model
 # By the name in a config. A module is imported only when it is used, to keep start-up short.
 REGISTRY = {
     "crf": "ner_cli.models.crf",
+    "maxent": "ner_cli.models.maxent",
+    "svm": "ner_cli.models.svm",
 }
 
 
