@@ -3,6 +3,9 @@ from ner_cli.kernels.native cimport *
 cimport cython
 
 
+cdef f64 softmax(FloatPtr scores, size k, size width, float* out) noexcept nogil
+
+
 @cython.final
 cdef class Lattice:
     cdef readonly size k, width

@@ -109,6 +109,23 @@ def rows_from(edges: Floats2In | None, first: size) -> FloatPtr:
     return cython.address(edges[first, 0])
 
 
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def softmax(scores: FloatPtr, k: size, width: size, out: cython.p_float) -> f64:
+    """out = e^scores / Z over the first k, and 0 after them. Returns log Z."""
+    top: f32 = highest(scores, k)
+    total: f32 = 0
+    j: size
+    for j in range(width):
+        out[j] = cython.cast(f32, exp(max(scores[j] - top, -60)))
+    for j in range(k):
+        total += out[j]
+    for j in range(width):
+        out[j] = out[j] / total if j < k else 0
+    return top + log(total)
+
+
 def _row_lists(table: np.ndarray) -> np.ndarray:
     """For each column of a boolean table: the number of true rows, then those rows."""
     order = np.argsort(~table, axis=0, kind="stable")

@@ -94,7 +94,11 @@ class Network:
         first: Floats2,
         second: Floats2,
         longest: size,
+        rate: f32,
+        dropout: f32,
     ) -> None:
+        self.rate = rate
+        self.dropout = dropout
         self.numbers = numbers
         self.places = places
         self.sizes = sizes
@@ -108,6 +112,9 @@ class Network:
         self.z = np.zeros((longest, first.shape[1]), np.float32)
         self.hidden = np.zeros((longest, second.shape[0]), np.float32)
 
+    def weights(self) -> tuple[np.ndarray, np.ndarray]:
+        return np.asarray(self.first), np.asarray(self.second)
+
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
@@ -115,12 +122,11 @@ class Network:
         self,
         start: size,
         n: size,
-        in_document: cython.bint,
-        noisy: cython.bint,
+        alone: cython.bint,
         random: u64,
         out: cython.p_float,
     ) -> cython.void:
-        """Add the scores of tokens start .. start + n to `out`, with dropout if `noisy`."""
+        """Add the scores of tokens start .. start + n to `out`, with dropout unless `random` is 0."""
         inputs: size = self.x.shape[1]
         units: size = self.hidden.shape[1]
         x: cython.p_float = cython.address(self.x[0, 0])
@@ -132,12 +138,12 @@ class Network:
         memset(x, 0, 4 * n * inputs)
         for t in range(n):
             x = cython.address(self.x[t, 0])
-            for p in range(self.sizes.shape[0] if in_document else self.local):
+            for p in range(self.local if alone else self.sizes.shape[0]):
                 memcpy(
                     x, cython.address(self.numbers[self.places[start + t, p]]), 4 * self.sizes[p]
                 )
                 x += self.sizes[p]
-        if noisy:
+        if random:
             drop(
                 cython.address(self.x[0, 0]),
                 n * inputs,

@@ -1,6 +1,6 @@
 """The scorer of every model whose scores are sums of feature weights."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -100,10 +100,31 @@ class LinearScorer:
 
         return between
 
+    @property
+    def tables(self) -> list[Weights]:
+        return [self.states, self.edges] if self.edges else [self.states]
+
+    def with_tags(self, tag_set: TagSet) -> "LinearScorer":
+        """The same model over more entity types, whose weights are all zero."""
+        k, width, before = len(tag_set), padded(len(tag_set)), padded(len(self.tag_set))
+        moved = np.array([*map(tag_set.names.index, self.tag_set.names), k], np.int32)
+        transitions = np.zeros((k + 1, k + 1), np.float32)
+        transitions[np.ix_(moved, moved)] = self.transitions
+        moved = np.pad(moved, (0, before - len(moved)), "edge")
+        pairs = (moved[:, None] * width + moved).ravel()
+        return replace(
+            self,
+            tag_set=tag_set,
+            transitions=transitions,
+            states=replace(self.states, columns=moved[self.states.columns]),
+            edges=self.edges and replace(self.edges, columns=pairs[self.edges.columns]),
+            network=self.network and self.network.moved(moved[: len(self.tag_set)], width),
+        )
+
     def describe(self) -> dict[str, Any]:
         return {
-            "features": len(self.states.keys) + (len(self.edges.keys) if self.edges else 0),
-            "weights": len(self.states.values) + (len(self.edges.values) if self.edges else 0),
+            "features": sum(len(table.keys) for table in self.tables),
+            "weights": sum(len(table.values) for table in self.tables),
             "strongest": self.strongest,
         }
 

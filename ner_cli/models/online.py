@@ -1,257 +1,183 @@
-"""Training linear weights sentence by sentence, with averaging and a choice made on dev."""
+"""Training linear weights sentence by sentence, with the epoch and the balance chosen on dev."""
 
-import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Literal
 
 import numpy as np
 
-from ner_cli import chain, memory, parallel
+from ner_cli import chain, parallel
 from ner_cli.corpus import Corpus
 from ner_cli.errors import UsageError
 from ner_cli.evaluation.scores import micro_f1
-from ner_cli.features.design import Design
-from ner_cli.kernels import dense
-from ner_cli.kernels.chain import Lattice
-from ner_cli.kernels.learner import Learner, Table
-from ner_cli.models import network
+from ner_cli.kernels import learner as kernel
 from ner_cli.models.base import Training
 from ner_cli.models.linear import LinearScorer, kinds, strongest
+from ner_cli.models.network import Network
+from ner_cli.models.problem import Params, Problem, Snapshot, mean_table, random_bits
 from ner_cli.models.weights import Weights
-from ner_cli.settings import setting
+from ner_cli.schemes import TagSet
 
-_LONGEST = 400  # tokens in one step; a longer sentence is learned in pieces
-_SLICE = 4096  # steps between two looks at the progress bar and at Ctrl-C
+_SLICE = 2048  # steps between two looks at the progress bar and at Ctrl-C
+_LEANS = np.arange(-4, 17) / 4  # bonuses for an entity to try, in units of the objective's scale
 
 
 @dataclass(frozen=True)
-class Params:
-    epochs: int | None = setting(None, "passes over the data; null gives small corpora more", 1)
-    effort: float = setting(1.0, "scales the number of passes that null gives", 0.01, 1000)
-    rate: float = setting(0.1, "AdaGrad's learning rate", 1e-6, 100)
-    l1: float = setting(0.0, "weight of the L1 penalty", 0)
-    l2: float = setting(0.0, "weight of the L2 penalty", 0)
-    dropout: float = setting(0.2, "chance that a step leaves out a feature", 0, 0.9)
-    document_dropout: float = setting(0.2, "chance that a step sees its sentence alone", 0, 1)
-    margin: float = setting(3.0, "score by which a right tag should beat a wrong one", 0, 50)
-    recall: float = setting(0.0, "further margin against missing an entity", -50, 50)
-    tolerance: float = setting(0.02, "a token with a smaller gradient is not learned from", 0, 0.5)
-    members: int = setting(1, "runs in different orders, trained side by side and averaged", 1, 64)
-    max_weights: int | None = setting(None, "keep only this many of the largest weights", 1)
-    hidden: int = setting(0, "hidden units over the continuous features", 0, 1024)
-    dense_rate: float = setting(0.02, "learning rate for continuous features", 1e-6, 100)
-    dense_dropout: float = setting(0.0, "dropout for continuous features", 0, 0.9)
-    avg: float = setting(2.0, "")
+class Objective:
+    loss: int  # one of those in kernels/learner.py
+    probability: Literal["conditional", "none"]
+    margin: float = 0.0  # the cost of a wrong tag
+    recall: float = 0.0  # the further cost of `O` on an entity
+    scale: float = 1.0  # a difference in score that matters
+    transitions: np.ndarray | None = None  # fixed ones, for a loss that learns none
 
 
-def uniform(count: int, *seeds: int) -> np.ndarray:
-    """Numbers in [0, 1) by SplitMix64: the same in every NumPy, and no numpy.random to import."""
-    state = np.arange(1, count + 1, dtype=np.uint64)
-    for seed in seeds:
-        state = (state + np.uint64(seed)) * np.uint64(0x9E3779B97F4A7C15)
-        state = (state ^ state >> 30) * np.uint64(0xBF58476D1CE4E5B9)
-        state = (state ^ state >> 27) * np.uint64(0x94D049BB133111EB)
-        state ^= state >> 31
-    return (state >> 11) / 2**53
+def epochs_for(tokens: int, params: Params) -> int:
+    """A small corpus needs more passes to make as many steps, and they cost little."""
+    return params.epochs or max(round(params.effort * min(4 * (200_000 / tokens) ** 0.5, 30)), 2)
 
 
-def _pieces(corpus: Corpus) -> np.ndarray:
-    """Sentence offsets, with long sentences cut between entities."""
-    if np.diff(corpus.sentences).max() <= _LONGEST:
-        return corpus.sentences
-    long = np.flatnonzero(np.diff(corpus.sentences) > _LONGEST)
-    cuts = np.concatenate([np.arange(*corpus.sentences[s : s + 2], _LONGEST // 2) for s in long])
-    spans = corpus.labelled
-    if len(spans):
-        around = np.searchsorted(spans.starts, cuts).clip(1) - 1
-        inside = (spans.starts[around] < cuts) & (cuts < spans.ends[around])
-        cuts[inside] = spans.starts[around[inside]]
-    return np.union1d(corpus.sentences, cuts).astype(np.int32)
-
-
-class Problem:
-    """What all the learners of one training share. The dev tokens follow the training tokens."""
-
-    def __init__(self, training: Training, params: Params) -> None:
-        self.training, self.params = training, params
-        self.tag_set = tag_set = training.tag_set
-        self.width = chain.padded(len(tag_set))
-        corpus = training.corpus
-        self.view = view = training.features.view(
-            Corpus.join([corpus, training.dev]) if training.dev else corpus
-        )
-        state_templates, edge_templates, continuous = kinds(training.features)
-        self.states = training.design(view, state_templates)
-        self.edges = training.design(view, edge_templates) if edge_templates else None
-        self.inputs = network.inputs(view, continuous)
-        self.local_inputs = sum(not template.from_document for template in continuous)
-        cells = len(self.states) + (len(self.edges) * (len(tag_set) + 1) if self.edges else 0)
-        memory.require(
-            4 * cells * self.width * (2 * params.members + 1), "the weights of these templates"
-        )
-        self.pieces = _pieces(corpus)
-        self.longest = int(np.diff(self.pieces).max())
-        self.labels, self.allowed = chain.allowed_tags(corpus, tag_set)
-        wrong = self.allowed < 0
-        self.costs = (params.margin * wrong).astype(np.float32)
-        if not tag_set.scheme.plain:
-            self.costs[:, 0] += params.recall * wrong[:, 0]
-
-    def learner(self, member: int) -> Learner:
-        params, k = self.params, len(self.tag_set)
-        states = Table(
-            self.states.ids, self.states.local_slots, len(self.states), self.width, self.longest
-        )
-        edges = self.edges and Table(
-            self.edges.ids,
-            self.edges.local_slots,
-            len(self.edges),
-            (k + 1) * self.width,
-            self.longest,
-        )
-        seed = int(uniform(1, self.training.seed, member)[0] * 2**53)
-        lattice = Lattice(chain.only_legal(self.tag_set))
-        learner = Learner(
-            lattice, states, edges, self._network(), self.labels, self.allowed, self.costs, seed
-        )
-        learner.rate, learner.tolerance, learner.dropout = (
-            params.rate,
-            params.tolerance,
-            params.dropout,
-        )
-        return learner
-
-    def _network(self) -> dense.Network | None:
-        if not self.inputs:
-            return None
-        tables = [table for table, _ in self.inputs]
-        sizes = np.array([table.shape[1] for table in tables], np.int32)
-        bases = np.cumsum([0] + [table.size for table in tables])
-        places = np.stack(
-            [
-                rows * np.int64(size) + base
-                for (_, rows), size, base in zip(self.inputs, sizes, bases, strict=False)
-            ],
-            1,
-        )
-        hidden = -(-self.params.hidden // 8) * 8
-        first = np.zeros((sizes.sum(), self.width + hidden), np.float32)
-        noise = 2 * uniform(len(first) * hidden, self.training.seed).reshape(len(first), hidden) - 1
-        first[:, self.width :] = noise * math.sqrt(3 / len(first))
-        second = np.zeros((hidden, self.width), np.float32)
-        net = dense.Network(
-            np.concatenate(tables, axis=None),
-            places,
-            sizes,
-            self.local_inputs,
-            first,
-            second,
-            self.longest,
-        )
-        net.rate, net.dropout = self.params.dense_rate, self.params.dense_dropout
-        return net
-
-
-def _dense_parts(learner: Learner) -> list[np.ndarray]:
-    net = learner.network
-    return [
-        np.asarray(part)
-        for part in ([learner.transitions] + ([net.first, net.second] if net else []))
-    ]
-
-
-def _tables(learner: Learner) -> list[Table]:
-    return [learner.states] + ([learner.edges] if learner.edges else [])
-
-
-def _blend(mean: Learner, members: list[Learner], share: float) -> None:
-    """mean = (1 - share) * mean + share * the members' average."""
-    for k, table in enumerate(_tables(mean)):
-        np.asarray(table.weights)[: table.used] *= 1 - share
-        for member in members:
-            table.absorb(_tables(member)[k], share / len(members))
-    for k, part in enumerate(_dense_parts(mean)):
-        live = np.isfinite(part)
-        average = sum(_dense_parts(member)[k][live] for member in members) / len(members)
-        part[live] += share * (average - part[live])
-
-
-def _snapshot(table: Table, of: Design) -> tuple[np.ndarray, np.ndarray]:
-    keys = np.zeros(table.used, np.uint64)
-    keys[np.asarray(table.row_of)] = of.keys
-    keys[0] = 0
-    return keys, np.asarray(table.weights)[: table.used].copy()
-
-
-def fit(training: Training, params: Params) -> LinearScorer:
+def fit(training: Training, params: Params, objective: Objective) -> LinearScorer:
+    tag_set, dev = training.tag_set, training.dev
     if not training.features.templates:
         raise UsageError("the config gives no features")
+    if objective.loss != kernel.CHAIN and (pairs := kinds(training.features)[1]):
+        raise UsageError(f"the template {pairs[0]} weighs pairs of tags, which only a crf does")
+    assert training.start is None or isinstance(training.start, LinearScorer)
+    start = training.start.with_tags(tag_set) if training.start else None
     problem = Problem(training, params)
-    corpus, dev, k = training.corpus, training.dev, len(training.tag_set)
-    members = [problem.learner(member) for member in range(params.members)]
-    mean = problem.learner(0)
-    epochs = params.epochs or max(
-        round(params.effort * min(30, 4 * (200_000 / len(corpus)) ** 0.5)), 2
-    )
-    starts, ends = problem.pieces[:-1], problem.pieces[1:]
-
-    def dev_scores(start: int, end: int) -> tuple[np.ndarray, np.ndarray | None]:
-        scores = np.empty((end - start, problem.width), np.float32)
-        edges = (
-            np.empty((end - start, (k + 1) * problem.width), np.float32) if problem.edges else None
-        )
-        mean.scores_of(len(corpus) + start, scores, edges)
-        return scores, edges
+    wrong = problem.allowed < 0
+    costs = (objective.margin * wrong).astype(np.float32)
+    costs[:, 0] += objective.recall * wrong[:, 0] * (not tag_set.scheme.plain)
+    learners = [problem.learner(member, costs, start) for member in range(params.members)]
+    epochs = epochs_for(len(training.corpus), params)
 
     best_f1 = -1.0
     for epoch in range(1, epochs + 1):
-
-        def run(member: int, epoch: int = epoch) -> float:
-            learner = members[member]
-            order = np.argsort(uniform(len(starts), training.seed, member, epoch), kind="stable")
-            alone = uniform(len(starts), training.seed, member, epoch, 0) < params.document_dropout
-            loss = 0.0
-            for at in range(0, len(order), _SLICE):
-                steps = order[at : at + _SLICE]
-                loss += learner.learn(starts[steps], ends[steps], alone[steps].view(np.uint8))
-                if member == 0:
-                    training.progress.advance((epoch - 1 + (at + len(steps)) / len(order)) / epochs)
-            for table in _tables(learner) if params.l1 or params.l2 else ():
-                table.regularise(params.rate, params.l1, params.l2)
-            return loss
-
-        loss = sum(parallel.mapped(run, range(len(members)), training.jobs)) / len(members)
-        _blend(mean, members, min(1, params.avg / (epoch + params.avg - 1)))
-        line = f"epoch {epoch}/{epochs}  loss {loss / len(starts):.4f}"
-        f1 = epoch
-        transitions = np.asarray(mean.transitions)[: k + 1, : k + 1].copy()
-        if dev:
-            f1 = micro_f1(
-                dev.labelled,
-                chain.decode(
-                    dev, training.tag_set, transitions, dev_scores, chain.Decoding()
-                ).spans,
+        run = partial(_epoch, problem, objective.loss, epoch, epochs)
+        losses, dev_scores = zip(
+            *parallel.mapped(run, enumerate(learners), training.jobs), strict=True
+        )
+        line = f"epoch {epoch}/{epochs}  loss {np.mean(losses):.4f}"
+        k, f1 = len(tag_set), 0.0
+        transitions = objective.transitions
+        if transitions is None:
+            transitions = np.mean(
+                [np.asarray(each.transitions)[: k + 1, : k + 1] for each in learners], 0
             )
+        if dev:
+            scores = _DevScores(problem, learners, dev_scores)
+            leans = (
+                _LEANS * objective.scale
+                if params.balance and not tag_set.scheme.plain
+                else np.zeros(1)
+            )
+            f1, transitions = _balanced(dev, tag_set, transitions, scores, leans, training.jobs)
             line += f"  dev F1 {100 * f1:.2f}"
         training.progress.say(line)
         if f1 >= best_f1 and (dev or epoch == epochs):
-            best_f1 = f1
-            best = (
-                transitions,
-                [_snapshot(t, d) for t, d in zip(_tables(mean), (problem.states, problem.edges))],
-                [p.copy() for p in _dense_parts(mean)[1:]],
-            )
-    del members
-    transitions, tables, dense_parts = best
-    weights = [
-        Weights.from_table(keys, table, params.max_weights).halved() for keys, table in tables
-    ]
-    return LinearScorer(
+            best_f1, best_epoch, best_transitions = f1, epoch, transitions
+            best = [Snapshot.of(each, problem, copy=epoch < epochs) for each in learners]
+    if dev:
+        training.progress.say(f"kept epoch {best_epoch}, with dev F1 {100 * best_f1:.2f}")
+    learners.clear()
+    return _scorer(problem, best, best_transitions, objective, start)
+
+
+def _epoch(
+    problem: Problem, loss: int, epoch: int, epochs: int, numbered: tuple[int, kernel.Learner]
+) -> tuple[float, np.ndarray]:
+    """One pass of one member. Returns its mean loss, and then its scores on dev."""
+    member, learner = numbered
+    training, params = problem.training, problem.params
+    starts, ends = problem.pieces[:-1], problem.pieces[1:]
+    order, lots, seeds = random_bits(3 * len(starts), training.seed, member, epoch).reshape(3, -1)
+    order = np.argsort(order)
+    alone = (lots / 2**64 < params.document_dropout).view(np.uint8)
+    total = 0.0
+    for at in range(0, len(order), _SLICE):
+        steps = order[at : at + _SLICE]
+        total += learner.learn(loss, starts[steps], ends[steps], alone[steps], seeds[steps])
+        if member == 0:
+            training.progress.advance((epoch - 1 + (at + len(steps)) / len(order)) / epochs)
+    for table in (learner.states, learner.edges):
+        if table and (params.l1 or params.l2):
+            table.regularise(params.l1, params.l2)
+    scores = np.empty((len(training.dev or ()), problem.width), np.float32)
+    learner.scores_of(len(training.corpus), scores, None)
+    return total / len(starts), scores
+
+
+class _DevScores:
+    """The members' mean scores on dev. Those of transitions are too large to keep."""
+
+    def __init__(
+        self, problem: Problem, learners: list[kernel.Learner], states: Sequence[np.ndarray]
+    ) -> None:
+        self._problem, self._learners = problem, learners
+        self._states = sum(states[1:], states[0]) / np.float32(len(states))
+        self.shared = len(problem.designs) == 1  # whether threads may call this at once
+
+    def __call__(self, start: int, end: int) -> tuple[np.ndarray, np.ndarray | None]:
+        states = self._states[start:end].copy()
+        if self.shared:
+            return states, None
+        edges = np.empty((len(self._learners), end - start, self._problem.widths[1]), np.float32)
+        for learner, out in zip(self._learners, edges, strict=True):
+            learner.scores_of(len(self._problem.training.corpus) + start, states.copy(), out)
+        return states, edges.mean(0)
+
+
+def _balanced(
+    dev: Corpus,
+    tag_set: TagSet,
+    transitions: np.ndarray,
+    scores: _DevScores,
+    leans: np.ndarray,
+    jobs: int,
+) -> tuple[float, np.ndarray]:
+    """Dev F1, and the transitions, with the bonus for each entity that does best on dev."""
+    opens = ~tag_set.joins & (np.append(tag_set.types, -1) >= 0)
+    candidates = [(transitions + lean * opens).astype(np.float32) for lean in leans]
+
+    def f1(candidate: np.ndarray) -> float:
+        found = chain.decode(dev, tag_set, candidate, scores, chain.Decoding())
+        return micro_f1(dev.labelled, found.spans)
+
+    curve = np.array(parallel.mapped(f1, candidates, jobs if scores.shared else 1))
+    # The curve is jagged on a small dev set, and its broad top carries over better than a spike.
+    smooth = np.convolve(np.pad(curve, 2, "edge"), [1, 2, 3, 2, 1], "valid")
+    best = int(np.lexsort((np.abs(leans), -smooth.round(9)))[0])
+    return float(curve[best]), candidates[best]
+
+
+def _scorer(
+    problem: Problem,
+    members: list[Snapshot],
+    transitions: np.ndarray,
+    objective: Objective,
+    start: LinearScorer | None,
+) -> LinearScorer:
+    training, tables = problem.training, []
+    for k, design in enumerate(problem.designs):
+        keys, rows = mean_table(design, [member.tables[k] for member in members])
+        weights = Weights.from_table(keys, rows, problem.params.max_weights).halved()
+        tables.append(weights.joined(start.tables[k].without(design.keys)) if start else weights)
+    networks = [member.network for member in members if member.network]
+    scorer = LinearScorer(
         training.tag_set,
         training.features,
         transitions,
-        "conditional",
-        weights[0],
-        weights[1] if len(weights) > 1 else None,
-        network.Network(*dense_parts) if dense_parts else None,
-        strongest(weights[0], problem.states, training.tag_set),
+        objective.probability,
+        tables[0],
+        tables[1] if len(tables) > 1 else None,
+        Network.mean(networks, alike=start is not None) if networks else None,
     )
+    names = strongest(tables[0], problem.designs[0], training.tag_set)
+    for tag, before in start.strongest.items() if start else ():
+        kept = {name: weight for name, weight in before} | dict(names[tag])
+        names[tag] = sorted(map(list, kept.items()), key=lambda pair: -pair[1])[
+            : len(names[tag]) or None
+        ]
+    return replace(scorer, strongest=names)

@@ -56,6 +56,22 @@ class Weights:
         values = self.values.clip(-6e4, 6e4).astype(np.float16).astype(np.float32)
         return Weights(self.keys, self.offsets, self.columns, values)
 
+    def holds(self, keys: np.ndarray) -> np.ndarray:
+        return np.isin(keys, self.keys)
+
+    def without(self, keys: np.ndarray) -> "Weights":
+        kept = self.keys * ~np.isin(self.keys, keys)
+        return Weights.of(kept, self.offsets, self.columns, self.values)
+
+    def joined(self, other: "Weights") -> "Weights":
+        """With the rows of another that shares no key."""
+        return Weights.of(
+            np.concatenate([self.keys, other.keys]),
+            np.concatenate([self.offsets, other.offsets[1:] + self.offsets[-1]]),
+            np.concatenate([self.columns, other.columns]),
+            np.concatenate([self.values, other.values]),
+        )
+
     @cached_property
     def rows(self) -> kernel.SparseRows:
         return kernel.SparseRows(self.keys, self.offsets, self.columns, self.values)

@@ -1,0 +1,15 @@
+# Maximum entropy (logistic regression) on each token.
+model: maxent
+features:
+  - bias
+  - word
+  - lower@-2..2
+  - shape@-2..2
+  - prefix1..4
+  - suffix1..4
+  - suffix3@-1
+  - suffix3@1
+  - lower@-1..0 + lower@0..1
+  - shape@-1 + shape + shape@1
+params:
+  max_weights: 400000

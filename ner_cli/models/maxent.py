@@ -1,0 +1,26 @@
+"""Maximum entropy, or multinomial logistic regression: p(tag | token) = e^score / Z(token)."""
+
+from dataclasses import dataclass
+
+from ner_cli.kernels.learner import SOFTMAX
+from ner_cli.models import crf, online, per_token
+from ner_cli.models.base import Training
+from ner_cli.models.linear import LinearScorer
+from ner_cli.schemes import BIOES
+
+SCHEME = BIOES
+ABILITIES = frozenset({"continue"})
+load = LinearScorer.load
+
+
+@dataclass(frozen=True)
+class Params(crf.Params, per_token.PerToken):
+    pass
+
+
+def fit(training: Training, params: Params) -> LinearScorer:
+    transitions = params.transitions(training.tag_set)
+    objective = online.Objective(
+        SOFTMAX, "conditional", params.margin, params.recall, 2.0, transitions
+    )
+    return online.fit(training, params, objective)

@@ -1,0 +1,173 @@
+"""A training corpus as the arrays that the learner's kernels take, and their weights as a model."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ner_cli import chain, memory
+from ner_cli.corpus import Corpus
+from ner_cli.features.design import Design
+from ner_cli.kernels import tables
+from ner_cli.kernels.chain import Lattice
+from ner_cli.kernels.learner import Learner
+from ner_cli.models import network
+from ner_cli.models.base import Training
+from ner_cli.models.linear import LinearScorer, kinds
+from ner_cli.settings import setting
+
+_LONGEST = 400  # tokens in one step; a longer sentence is learned in pieces
+
+
+@dataclass(frozen=True)
+class Params:
+    """The settings of every model that is trained online."""
+
+    epochs: int | None = setting(None, "passes over the data; null gives a small corpus more", 1)
+    effort: float = setting(1.0, "multiplies the number of passes that null gives", 0.01, 1000)
+    rate: float = setting(0.2, "AdaGrad's learning rate", 1e-6, 100)
+    l1: float = setting(0.0, "weight of the L1 penalty on discrete features", 0, 1e9)
+    l2: float = setting(0.0, "weight of the L2 penalty on discrete features", 0, 1e9)
+    dropout: float = setting(0.15, "chance that a step leaves out a feature", 0, 0.9)
+    novelty: float = setting(
+        0.0, "a step hides a feature seen n times with chance this / (this + n)", 0, 100
+    )
+    document_dropout: float = setting(0.2, "chance that a step sees its sentence alone", 0, 1)
+    tolerance: float = setting(0.05, "a token with a smaller gradient is not learned from", 0, 0.5)
+    members: int = setting(1, "runs in different orders, trained side by side and averaged", 1, 64)
+    balance: bool = setting(True, "tune the balance of precision and recall on dev")
+    max_weights: int | None = setting(None, "keep only this many of the largest weights", 1)
+    hidden: int = setting(0, "hidden units over the continuous features, per member", 0, 1024)
+    dense_rate: float = setting(0.02, "learning rate for continuous features", 1e-6, 100)
+    dense_dropout: float = setting(0.0, "dropout for continuous features", 0, 0.9)
+
+
+def random_bits(count: int, *seeds: int) -> np.ndarray:
+    """uint64 by SplitMix64: the same in every NumPy, and with no numpy.random to import."""
+    state = np.arange(1, count + 1, dtype=np.uint64)
+    for seed in seeds:
+        state = (state + np.uint64(seed)) * np.uint64(0x9E3779B97F4A7C15)
+        state = (state ^ state >> 30) * np.uint64(0xBF58476D1CE4E5B9)
+        state = (state ^ state >> 27) * np.uint64(0x94D049BB133111EB)
+        state ^= state >> 31
+    return state
+
+
+def _pieces(corpus: Corpus) -> np.ndarray:
+    """Sentence offsets, with long sentences cut between entities."""
+    sentences, spans = corpus.sentences, corpus.labelled
+    long = np.flatnonzero(np.diff(sentences) > _LONGEST)
+    if not len(long):
+        return sentences
+    cuts = np.concatenate([np.arange(sentences[s], sentences[s + 1], _LONGEST // 2) for s in long])
+    if len(spans):
+        around = np.searchsorted(spans.starts, cuts).clip(1) - 1
+        inside = (spans.starts[around] < cuts) & (cuts < spans.ends[around])
+        cuts[inside] = spans.starts[around[inside]]
+    return np.union1d(sentences, cuts).astype(np.int32)
+
+
+class Problem:
+    """What all the learners of one training share. The dev tokens follow the training tokens."""
+
+    def __init__(self, training: Training, params: Params) -> None:
+        self.training, self.params = training, params
+        corpus, tag_set = training.corpus, training.tag_set
+        self.width = chain.padded(len(tag_set))
+        view = training.features.view(
+            Corpus.join([corpus, training.dev]) if training.dev else corpus
+        )
+        state_templates, edge_templates, continuous = kinds(training.features)
+        self.designs = [training.design(view, state_templates)]
+        self.widths = [self.width]
+        if edge_templates:
+            self.designs.append(training.design(view, edge_templates))
+            self.widths.append((len(tag_set) + 1) * self.width)
+        cells = sum(len(d) * width for d, width in zip(self.designs, self.widths, strict=True))
+        memory.require(4 * cells * (2 * params.members + 1), "the weights of these templates")
+        self._unseen = [self._chance_unseen(design) for design in self.designs]
+        self.inputs = network.Inputs.of(view, continuous, len(corpus)) if continuous else None
+        self.pieces = _pieces(corpus)
+        self.labels, self.allowed = chain.allowed_tags(corpus, tag_set)
+
+    def _chance_unseen(self, design: Design) -> np.ndarray:
+        novelty = self.params.novelty
+        if not novelty:
+            return np.zeros(len(design) + 1, np.int32)
+        counts = tables.occurrences(design.ids[: len(self.training.corpus)], len(design))
+        return (255 * novelty / (novelty + counts.astype(np.float32))).astype(np.int32)
+
+    def learner(self, member: int, costs: np.ndarray, start: LinearScorer | None) -> Learner:
+        params, longest = self.params, int(np.diff(self.pieces).max())
+        parts = []
+        for design, unseen, width in zip(self.designs, self._unseen, self.widths, strict=True):
+            dropout = int(256 * params.dropout)
+            parts.append(
+                tables.Table(
+                    design.ids, design.local_slots, unseen, dropout, width, longest, params.rate
+                )
+            )
+        transitions = chain.only_legal(self.training.tag_set, start.transitions if start else 0.0)
+        for table, design, weights in zip(
+            parts, self.designs, start.tables if start else (), strict=False
+        ):
+            known = np.flatnonzero(weights.holds(design.keys)).astype(np.int32)
+            rows = np.zeros((len(known), table.width), np.float32)
+            weights.rows.add(design.keys[known], rows)
+            table.start_from(known, rows)
+        net = None
+        if self.inputs:
+            first = start.network if start and start.network else self._fresh_network(member)
+            net = self.inputs.learner(first, longest, params.dense_rate, params.dense_dropout)
+        edges = parts[1] if len(parts) > 1 else None
+        return Learner(
+            Lattice(transitions),
+            parts[0],
+            edges,
+            net,
+            self.labels,
+            self.allowed,
+            costs,
+            params.tolerance,
+        )
+
+    def _fresh_network(self, member: int) -> network.Network:
+        assert self.inputs
+        scales, hidden = self.inputs.scales, -(-self.params.hidden // 8) * 8
+        noise = random_bits(len(scales) * hidden, self.training.seed, member) / 2**63 - 1
+        first = np.zeros((len(scales), self.width + hidden), np.float32)
+        first[:, self.width :] = noise.reshape(len(scales), hidden) * math.sqrt(3 / len(scales))
+        return network.Network(first * scales[:, None], np.zeros((hidden, self.width), np.float32))
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """One learner's weights. For each design: each feature's row, and the rows."""
+
+    tables: list[tuple[np.ndarray, np.ndarray]]
+    network: network.Network | None
+
+    @classmethod
+    def of(cls, learner: Learner, problem: Problem, copy: bool) -> "Snapshot":
+        views = [table.view() for table in (learner.states, learner.edges) if table]
+        return cls(
+            [(np.array(row_of), np.array(rows, copy=copy)) for row_of, rows in views],
+            problem.inputs.learned(learner.network) if problem.inputs else None,
+        )
+
+
+def mean_table(
+    design: Design, members: Sequence[tuple[np.ndarray, np.ndarray]]
+) -> tuple[np.ndarray, np.ndarray]:
+    """The keys of the features that any member has a row for, and the mean of those rows."""
+    if len(members) == 1:
+        row_of, rows = members[0]
+        keys = np.empty(len(rows), np.uint64)
+        keys[row_of] = design.keys
+        return keys, rows
+    features = np.flatnonzero(np.bitwise_or.reduce([row_of for row_of, _ in members]))
+    mean = np.zeros((len(features), members[0][1].shape[1]), np.float32)
+    for row_of, rows in members:
+        tables.add_rows(rows, row_of[features], 1 / len(members), mean)
+    return design.keys[features], mean
