@@ -1,0 +1,163 @@
+import math
+import sys
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ner_cli.cli import options, results
+from ner_cli.cli.options import option
+from ner_cli.errors import NerError
+
+if TYPE_CHECKING:
+    from ner_cli.evaluation.evaluator import Wanted
+    from ner_cli.evaluation.job import Scored
+    from ner_cli.formats.options import ReadOptions
+
+_ERRORS_ON_A_PAGE = 500  # of each kind, unless --errors asks for all
+
+
+def _fraction(ctx: click.Context, param: click.Parameter, value: float | None) -> float | None:
+    if value is not None and math.isnan(value):
+        raise click.BadParameter("not a number")
+    return value / 100 if value is not None and value > 1 else value
+
+
+@options.subcommand("eval")
+@click.argument("paths", metavar="[GOLD [PREDICTED]...]", nargs=-1, type=options.INPUT)
+@option("-m", "--model", type=options.MODEL, metavar="MODEL", help="Tag GOLD with this model.")
+@option(
+    "--min-f1",
+    type=click.FloatRange(0, 100),
+    metavar="F1",
+    callback=_fraction,
+    help="Exit with status 1 if micro F1 is lower, as in 85 or 0.85.",
+)
+@options.jobs
+@option("--intervals", group="Analysis", is_flag=True, help="Add 95% bootstrap intervals.")
+@option(
+    "--details",
+    group="Analysis",
+    is_flag=True,
+    help="Add partial matches, errors by kind and the confusion matrix.",
+)
+@option("--errors", group="Analysis", is_flag=True, help="List every error with its line.")
+@option(
+    "--train",
+    group="Analysis",
+    type=options.INPUT,
+    metavar="FILE",
+    help="Score apart the mentions that this training file has, and the others.",
+)
+@options.reading
+@option(
+    "--align",
+    group="Input",
+    type=click.Choice(["tokens", "position", "characters"]),
+    metavar="BY",
+    help="Match two files by their `tokens`, by `position` to ignore spelling, or by `characters` "
+    "if they are cut differently.  [default: tokens for columns]",
+)
+@results.writing("table", "json", "conlleval", "markdown", "csv", "html")
+def command(
+    paths: tuple[str, ...],
+    model: str | None,
+    min_f1: float | None,
+    jobs: int,
+    intervals: bool,
+    details: bool,
+    errors: bool,
+    train: str | None,
+    align: Any,
+    output: str,
+    form: str,
+    **reading: Any,
+) -> None:
+    """Score predicted entities against gold ones.
+
+    A single file holds both, in its last two columns. Several prediction files are each tested
+    against the first.
+
+    \b
+    ner tag -m model.ner test.conll | ner eval
+    ner eval test.conll predicted.conll --details
+    ner eval test.conll -m model.ner --train train.conll -o report.html
+    ner eval test.conll old.conll new.conll
+    """
+    gold, *predicted = paths or ["-"]
+    _check_usage(paths, model, train, form, intervals or details or errors, align)
+    from ner_cli import files
+    from ner_cli.evaluation import job
+    from ner_cli.evaluation.evaluator import Wanted
+
+    files.check_output(output, [*paths, model, train])
+    with options.reporting() as report:
+        read = options.read_options(report, **reading)
+        page = form == "html"
+        wanted = Wanted(
+            intervals or page,
+            details or page,
+            math.inf if errors else page * _ERRORS_ON_A_PAGE,
+            job.training_mentions(train, read) if train else None,
+        )
+        if model:
+            scored = [_score_model(gold, model, read, wanted, jobs)]
+        elif predicted:
+            scored = job.score_files(gold, predicted, read, wanted, align)
+        else:
+            scored = [job.score_tagged(gold, read, wanted)]
+        results.write(output, _rendered(scored, form, report.lines()))
+    for each in scored if min_f1 is not None else ():
+        if (f1 := each.result["micro"]["f1"]) < min_f1 - 1e-12:
+            raise NerError(
+                f"{each.result['file']}: micro F1 is {100 * f1:.4f}, below {100 * min_f1:g}"
+            )
+
+
+def _check_usage(
+    paths: tuple[str, ...],
+    model: str | None,
+    train: str | None,
+    form: str,
+    analysis: bool,
+    align: str | None,
+) -> None:
+    if not paths and sys.stdin.isatty():
+        raise click.UsageError("give GOLD PREDICTED or GOLD -m MODEL, or pipe `ner tag` in")
+    if [*(paths or ["-"]), train].count("-") > 1:
+        raise click.UsageError("only one input can be standard input")
+    if model and len(paths) > 1:
+        raise click.UsageError("give either prediction files or -m MODEL, not both")
+    if align and len(paths) < 2:
+        raise click.UsageError("--align matches two files: GOLD PREDICTED")
+    if form == "conlleval" and (analysis or train or len(paths) > 2):
+        raise click.UsageError("conlleval's report has one prediction and no further analysis")
+
+
+def _score_model(
+    path: str, model: str, read: "ReadOptions", wanted: "Wanted", jobs: int
+) -> "Scored":
+    from ner_cli.evaluation.job import score_model
+    from ner_cli.schemes import TagSet
+    from ner_cli.tagger import Tagger
+
+    tagger = Tagger.load(model)
+    written = TagSet(tagger.scheme, tagger.tag_set.type_names)
+    return score_model(
+        path, tagger.reading(read), wanted, model, lambda b: tagger.predict(b).spans, written, jobs
+    )
+
+
+def _rendered(scored: list["Scored"], form: str, notes: list[str]) -> str:
+    from ner_cli.evaluation import views
+
+    found = [each.result | {"notes": notes} for each in scored]
+    if form == "conlleval":
+        from ner_cli.evaluation.conlleval import report
+
+        return report(scored[0].evaluator, scored[0].markers)
+    if form == "html":
+        from ner_cli.evaluation.page import page
+
+        return page(found)
+    tables = lambda: views.tables(found, form == "csv")  # noqa: E731
+    return results.rendered(form, found if len(found) > 1 else found[0], tables)

@@ -1,0 +1,66 @@
+"""Where and in what format the commands that measure things write their results."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ner_cli.cli import options
+
+if TYPE_CHECKING:
+    from ner_cli.evaluation.tables import Table
+
+_BY_EXTENSION = {".json": "json", ".md": "markdown", ".csv": "csv", ".html": "html"}
+
+
+def writing(*formats: str) -> options.Decorator:
+    """The options --format, which the command takes as `form`, and -o."""
+
+    def choose(ctx: click.Context, param: click.Parameter, form: str | None) -> str:
+        if form or ctx.resilient_parsing or ctx.params["output"] == "-":
+            return form or formats[0]
+        from ner_cli.files import extension
+
+        form = _BY_EXTENSION.get(extension(ctx.params["output"]), formats[0])
+        if form not in formats:
+            raise click.UsageError(f"{ctx.info_name} writes {', '.join(formats)}, but not {form}")
+        return form
+
+    return options.together(
+        options.option(
+            "-o",
+            "--output",
+            group="Output",
+            type=options.OUTPUT,
+            default="-",
+            is_eager=True,
+            metavar="FILE",
+            help="[default: standard output]",
+        ),
+        options.option(
+            "--format",
+            "form",
+            group="Output",
+            type=click.Choice(formats),
+            metavar="FORMAT",
+            callback=choose,
+            help=f"{', '.join(formats)}.  [default: by extension, or {formats[0]}]",
+        ),
+    )
+
+
+def rendered(form: str, result: Any, tables: Callable[[], Sequence["Table"]]) -> str:
+    if form == "json":
+        import json
+
+        return json.dumps(result, indent=2, ensure_ascii=False) + "\n"
+    from ner_cli.evaluation.tables import render
+
+    return render(tables(), form)
+
+
+def write(path: str, text: str) -> None:
+    from ner_cli import files
+
+    with files.output(path) as stream:
+        stream.write(text.encode(errors="backslashreplace"))

@@ -1,0 +1,102 @@
+"""The three ways to give `ner eval` its labels, each as gold batches with `predicted` spans."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import chain
+
+from ner_cli import files
+from ner_cli.corpus import Corpus
+from ner_cli.errors import DataError
+from ner_cli.evaluation.alignment import Align, aligned
+from ner_cli.evaluation.scores import Tally
+from ner_cli.formats import Stream
+from ner_cli.formats.conll import Rows
+from ner_cli.formats.options import ReadOptions
+from ner_cli.schemes import PLAIN
+
+_ENOUGH = 20  # entities in each column, past which unrelated types are no accident
+
+
+def name_of(path: str) -> str:
+    return "<stdin>" if path == files.STANDARD else path
+
+
+class Gold:
+    """A gold file. It is read once, and kept in memory if `keep` is set."""
+
+    def __init__(self, path: str, options: ReadOptions, keep: bool = False) -> None:
+        self.path, self.name, self._options = path, name_of(path), options
+        self.markers = Markers()
+        batches = self._read()
+        first = next((batch for batch in batches if len(batch)), None)
+        if first is None:
+            raise DataError(f"{self.name}: no tokens to score")
+        self._has_tags = "tag" in first.columns
+        self.plain = options.scheme is PLAIN or (
+            isinstance(first.origin, Rows) and first.origin.layout.plain
+        )
+        self.batches: Iterable[Corpus] = chain([first], batches)
+        if keep:
+            self.batches = [replace(batch, origin=None) for batch in self.batches]
+
+    def _read(self) -> Iterator[Corpus]:
+        for batch in Stream([self.path], self._options):
+            if isinstance(batch.origin, Rows):
+                self.markers.add(batch.origin.markers.tolist(), self._options.labels == "both")
+            yield batch
+
+    def against(self, path: str, align: Align | None) -> Iterator[Corpus]:
+        """With the labels of another file."""
+        scheme = PLAIN if self.plain else self._options.scheme
+        options = replace(self._options, labels="predicted", scheme=scheme, allow_plain=False)
+        if files.STANDARD not in (path, self.path) and os.path.samefile(path, self.path):
+            options.report.note(f"warning: {path} is given as both gold and predicted")
+        batches = iter(Stream([path], options))
+        first = next(batches, Corpus.join([]))
+        if align is None:
+            align = "tokens" if self._has_tags and "tag" in first.columns else "characters"
+        names = self.name, name_of(path)
+        return aligned(self.batches, chain([first], batches), names, align, options.report)
+
+    def check_types(self, tally: Tally, predicted: str) -> None:
+        """Catch a column that is no prediction, such as entity tags after chunk tags."""
+        shared = sum(n for name, n in tally.predicted.items() if name in tally.gold)
+        unrelated = 2 * shared < tally.predicted.total() if self.plain else not shared
+        if not (unrelated and tally.gold and tally.predicted):
+            return
+        ours, theirs = (
+            ", ".join(name or "no type" for name, _ in counts.most_common(4))
+            for counts in (tally.gold, tally.predicted)
+        )
+        guessed = self._options.labels == "both" and not self._options.columns
+        many = min(tally.gold.total(), tally.predicted.total()) >= _ENOUGH
+        if guessed and (many or "NP" in tally.gold):
+            raise DataError(
+                f"{self.name}: the last column ({theirs}) is no prediction of the one before it "
+                f"({ours}); give a tagged file, `GOLD PREDICTED` or `GOLD -m MODEL`, or name the "
+                "gold file's columns with --columns"
+            )
+        self._options.report.note(
+            f"warning: the labels of {predicted} ({theirs}) are not those of the gold ({ours})"
+        )
+
+
+class Markers:
+    """The -DOCSTART- lines, which conlleval scores as if they were tokens."""
+
+    def __init__(self) -> None:
+        self.lines = 0
+        self.agreeing = 0
+        self.tally = Tally()
+
+    def add(self, lines: list[str], both: bool) -> None:
+        for fields in map(str.split, lines):
+            gold, predicted = (
+                tag if both and tag[:2] in ("B-", "I-") else "O" for tag in ["", *fields][-2:]
+            )
+            self.lines += 1
+            self.agreeing += gold == predicted
+            self.tally.gold[gold[2:]] += gold != "O"
+            self.tally.predicted[predicted[2:]] += predicted != "O"
+            self.tally.correct[gold[2:]] += gold != "O" and gold[2:] == predicted[2:]
