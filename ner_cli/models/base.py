@@ -44,6 +44,7 @@ class Training:
     jobs: int = 1  # the result must not depend on it
     progress: Progress = field(default_factory=Silence)
     report: Report = field(default_factory=Report)
+    unlabelled: Corpus | None = None  # text to learn from besides, where the model needs some
 
     def design(self, view: View, templates: list[Template]) -> Design:
         """The selected features of discrete templates, on a view that starts with the corpus."""
@@ -52,6 +53,9 @@ class Training:
 
 
 class Model(Protocol):
+    """A model that does not simply learn from labelled input also has
+    `needs(params, features) -> needs.Needs`."""
+
     Params: type  # a dataclass of `settings.setting` fields
     SCHEME: Scheme  # the one it learns under `scheme: auto`
     ABILITIES: frozenset[str]  # of "partial" (it learns from `?`) and "continue" (from `start`)
