@@ -32,7 +32,9 @@ def unknown(kind: str, name: object, choices: Iterable[str]) -> UsageError:
 class Report:
     """Repairs, losses and guesses: each kind is counted, and its first case is named."""
 
-    def __init__(self) -> None:
+    def __init__(self, strict: bool = False) -> None:
+        self._strict = strict
+        self._left_out: dict[str, dict[str, None]] = {}
         self._counts: dict[str, tuple[int, str]] = {}
         self._notes: dict[str, None] = {}
 
@@ -44,9 +46,21 @@ class Report:
         before, example = self._counts.get(what, (0, first))
         self._counts[what] = (before + number, example)
 
+    def lose(self, what: str, first: str, number: int = 1) -> None:
+        """Count entities that are lost or changed, or if the report is strict, stop."""
+        if self._strict:
+            raise DataError(f"{first}: {what}; without --strict, these are counted and passed over")
+        self.count(what, first, number)
+
+    def leave_out(self, why: str, name: str) -> None:
+        """Add to a list of names, of which the first few are shown."""
+        if len(names := self._left_out.setdefault(why, {})) < 12:
+            names[name] = None
+
     def counts(self) -> dict[str, int]:
         return {what: number for what, (number, _) in self._counts.items()}
 
     def lines(self) -> list[str]:
         counted = (f"{what}: {n} (first at {first})" for what, (n, first) in self._counts.items())
-        return [*self._notes, *counted]
+        listed = (f"{why}: {', '.join(names)}" for why, names in self._left_out.items())
+        return [*self._notes, *listed, *counted]

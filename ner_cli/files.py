@@ -6,7 +6,7 @@ import os
 import select
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, BinaryIO, Self, cast
 
 from ner_cli import limits
@@ -55,10 +55,24 @@ class Input:
         if self.path != STANDARD:
             self._file.close()
 
-    def head(self) -> bytes:
-        """The opening lines, which `read` will still return."""
-        block = self.read(_HEAD_BYTES)
-        self._pending = block + self._pending
+    def head(self, enough: Callable[[bytes], bool] = bool) -> bytes:
+        """The opening lines, which `read` will still return. A pipe is awaited until `enough`."""
+        while not self._ended and len(self._pending) < _HEAD_BYTES:
+            if self._is_pipe and enough(self._pending):
+                break
+            self._pending += self._fetch(_HEAD_BYTES)
+        whole = self._ended and len(self._pending) <= _HEAD_BYTES
+        cut = len(self._pending) if whole else self._pending.rfind(b"\n", 0, _HEAD_BYTES) + 1
+        return self._pending[:cut] or self._pending[:_HEAD_BYTES].decode(errors="ignore").encode()
+
+    def read_any(self, size: int) -> bytes:
+        """Like `read`, but a block may end after any character."""
+        while not self._ended and not self._pending:
+            self._pending += self._fetch(size)
+        cut = size
+        while cut < len(self._pending) and self._pending[cut] & 0xC0 == 0x80:
+            cut += 1
+        block, self._pending = self._pending[:cut], self._pending[cut:]
         return block
 
     def read(self, size: int) -> bytes:
@@ -156,17 +170,16 @@ class Input:
         )
 
 
+def is_same(path: str, other: str) -> bool:
+    return os.path.isfile(path) and os.path.isfile(other) and os.path.samefile(path, other)
+
+
 def check_output(path: str, kept: Iterable[str | None]) -> None:
     """Before long work, refuse an output that has no folder or would replace one of `kept`."""
-    if not os.path.isdir(folder := os.path.dirname(path) or "."):
+    if not os.path.isdir(folder := os.path.dirname(path.rstrip(os.sep)) or "."):
         raise UsageError(f"{path}: there is no folder {folder}")
     for other in kept:
-        if (
-            other
-            and os.path.isfile(path)
-            and os.path.isfile(other)
-            and os.path.samefile(path, other)
-        ):
+        if other and is_same(path, other):
             raise UsageError(f"{path} is also an input, and would be lost; choose another -o")
 
 

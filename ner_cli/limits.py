@@ -13,3 +13,5 @@ WINDOW = 50  # the furthest offset in a template
 # A document is cut into passages, and document features see one passage. A passage ends with
 # the sentence that brings it to this many tokens.
 PASSAGE_TOKENS = 2000
+# Raw text that runs on for this many tokens without a stop is cut there.
+SENTENCE_TOKENS = 1000

@@ -1,28 +1,89 @@
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from ner_cli.cli import options
+from ner_cli.cli.options import option
+from ner_cli.errors import Report, UsageError
+
+if TYPE_CHECKING:
+    from ner_cli.formats.options import Conversion
+
+
+def _listed(values: tuple[str, ...]) -> list[str]:
+    return [part.strip() for value in values for part in value.split(",") if part.strip()]
+
+
+def _renames(values: tuple[str, ...]) -> dict[str, str]:
+    renames: dict[str, str] = {}
+    for pair in _listed(values):
+        old, equals, new = (part.strip() for part in pair.partition("="))
+        if not equals or not new or renames.setdefault(old, new) != new:
+            raise UsageError(f"--rename {pair}: give each type one new name, as in PER=PERSON")
+    return renames
+
+
+def _account(conversion: "Conversion", written: int, report: Report) -> str:
+    read = +conversion.read
+    known = {*read, *(conversion.rename[name] for name in read if name in conversion.rename)}
+    for name in sorted({*conversion.rename, *conversion.keep, *conversion.drop} - known):
+        report.note(
+            f"the input has no entity type {name}; it has {', '.join(sorted(read)) or 'none'}"
+        )
+    dropped = sum(count for name, count in read.items() if conversion.name(name) is None)
+    return f"{read.total()} entities in, {written} out" + f" ({dropped} dropped by type)" * bool(
+        dropped
+    )
 
 
 @options.subcommand("convert")
 @click.argument("paths", metavar="[INPUT]...", nargs=-1, type=options.INPUT)
 @options.reading
 @options.writing
+@option(
+    "--tokens",
+    group="Output",
+    type=click.Choice(["words", "chars"]),
+    default="words",
+    help="`chars` makes each character a token.",
+)
+@option("--rename", group="Entities", multiple=True, metavar="OLD=NEW,...", help="Rename types.")
+@option("--keep", group="Entities", multiple=True, metavar="TYPE,...", help="Keep only these.")
+@option("--drop", group="Entities", multiple=True, metavar="TYPE,...", help="Drop these.")
+@option("--strict", group="Entities", is_flag=True, help="Stop at one that the output cannot hold.")
 def command(
-    paths: tuple[str, ...], output: str, to: str | None, scheme: Any, **reading: Any
+    paths: tuple[str, ...],
+    output: str,
+    to: str | None,
+    scheme: Any,
+    tokens: str,
+    rename: tuple[str, ...],
+    keep: tuple[str, ...],
+    drop: tuple[str, ...],
+    strict: bool,
+    **reading: Any,
 ) -> None:
     """Convert labelled data between formats and schemes.
 
     \b
     ner convert train.conll --scheme bioes -o train.bioes.conll
+    ner convert export.jsonl --rename PERSON=PER --drop DATE -o train.conll
+    ner convert brat-folder -o entities.html
     """
     from ner_cli import formats
-    from ner_cli.formats.options import WriteOptions
+    from ner_cli.formats.options import Conversion, WriteOptions
 
-    with (
-        options.reporting() as report,
-        formats.writing(output, WriteOptions(to, scheme, report)) as writer,
-    ):
-        for batch in formats.Stream(paths, options.read_options(report, **reading)):
-            writer.write(batch)
+    chars = tokens == "chars"
+    needs_scheme = scheme is None and bool(rename or keep or drop or chars)
+    conversion = Conversion(
+        _renames(rename), frozenset(_listed(keep)), frozenset(_listed(drop)), needs_scheme
+    )
+    with options.reporting(strict) as report:
+        how = options.read_options(report, chars=chars, conversion=conversion, **reading)
+        with formats.writing(output, WriteOptions(to, scheme, report)) as writer:
+            for batch in formats.Stream(paths, how):
+                writer.write(batch)
+        if scheme and writer.format not in ("conll", "conllu", "huggingface"):
+            report.note(f"{writer.format} holds spans and no tags, so --scheme changes nothing")
+        summary = _account(conversion, writer.entities, report)
+    click.echo(f"ner: {summary}", err=True)

@@ -79,7 +79,12 @@ jobs = option(
 # A command takes these as **reading, and passes them to `read_options`.
 reading = together(
     option(
-        "--from", "format", group="Input", metavar="FORMAT", help="conll.  [default: by extension]"
+        "--from",
+        "format",
+        group="Input",
+        metavar="FORMAT",
+        help="conll, conllu, csv, jsonl, brat, text, lines or tokens.  "
+        "[default: by extension, or by the opening lines]",
     ),
     option(
         "--columns",
@@ -102,6 +107,12 @@ reading = together(
         help="Check tags against this scheme; `none` for plain labels.  [default: recognised]",
     ),
     option(
+        "--tag-names",
+        group="Input",
+        metavar="TAGS",
+        help="For JSON whose tags are numbers: the tags in order, as in O,B-PER,I-PER.",
+    ),
+    option(
         "--repair",
         group="Input",
         type=click.Choice(["begin", "discard", "none"]),
@@ -115,16 +126,17 @@ writing = together(
         "-o",
         "--output",
         group="Output",
-        type=OUTPUT,
+        type=click.Path(allow_dash=True),
         default="-",
         metavar="FILE",
-        help="[default: standard output]",
+        help="A file, or a folder for brat.  [default: standard output]",
     ),
     option(
         "--to",
         group="Output",
         metavar="FORMAT",
-        help="conll.  [default: by extension, or as the input]",
+        help="conll, conllu, jsonl, prodigy, doccano, huggingface, brat, inline or html.  "
+        "[default: by extension, or as the input]",
     ),
     option(
         "--scheme",
@@ -137,19 +149,25 @@ writing = together(
 
 
 def read_options(
-    report: Report, *, columns: str | None, input_scheme: "Scheme | None", **rest: Any
+    report: Report,
+    *,
+    columns: str | None,
+    input_scheme: "Scheme | None",
+    tag_names: str | None = None,
+    **rest: Any,
 ) -> "ReadOptions":
     from ner_cli.formats.layout import parse_columns
     from ner_cli.formats.options import ReadOptions
 
     names = parse_columns(columns) if columns else None
-    return ReadOptions(columns=names, scheme=input_scheme, report=report, **rest)
+    tags = tuple(tag.strip() for tag in tag_names.split(",")) if tag_names else ()
+    return ReadOptions(columns=names, tag_names=tags, scheme=input_scheme, report=report, **rest)
 
 
 @contextlib.contextmanager
-def reporting() -> Iterator[Report]:
+def reporting(strict: bool = False) -> Iterator[Report]:
     """A report that is shown on standard error when the work ends, however it ends."""
-    report = Report()
+    report = Report(strict)
     try:
         yield report
     finally:

@@ -1,7 +1,7 @@
 """Reading column files: one token a line, a blank line between sentences."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,8 +9,10 @@ from ner_cli import limits
 from ner_cli.corpus import ALONE, FIRST, NEXT, Corpus, passages
 from ner_cli.errors import DataError, Report
 from ner_cli.files import Input
+from ner_cli.formats.detect import shows_layout
 from ner_cli.formats.layout import Layout, fields, find_layout
-from ner_cli.formats.options import ReadOptions
+from ner_cli.formats.options import Conversion, ReadOptions
+from ner_cli.formats.rows import Rows
 from ner_cli.formats.tags import TagReader
 from ner_cli.kernels import rows as kernel
 from ner_cli.schemes import PLAIN, Scheme
@@ -21,37 +23,24 @@ _LINE, _START, _END, _TEXT_END, _FIELDS = range(5)
 _KIND, _ROWS_BEFORE = 3, 4
 
 
-@dataclass(frozen=True, eq=False)
-class Rows:
-    """The lines that a batch was read from: its Corpus.origin. Offsets point into `data`."""
-
-    data: bytes
-    layout: Layout
-    starts: np.ndarray  # where each token's line starts
-    text_ends: np.ndarray  # where its last field ends
-    ends: np.ndarray  # where its line feed is
-    tags: Strings | None  # each token's tag field
-    markers: Strings  # the -DOCSTART- lines
-    opens_file: bool
-
-
 class ConllReader:
     """The batches of one column file."""
 
     def __init__(self, source: Input, options: ReadOptions) -> None:
         self._source = source
         self._options = options
-        self.layout = find_layout(self._unix_lines(source.head(), 1), source.name, options)
+        self.layout = self._find_layout()
         labels = {"ignore": [], "both": ["tag", "predicted"]}.get(options.labels, ["tag"])
         scheme = PLAIN if self.layout.plain else options.scheme
+        self._known_scheme = scheme
         self._labels = {name: TagReader(options, scheme) for name in labels}
         # Tags that are not to be read still tell a row that starts with `#` from a comment.
         self._judges = self._labels or {
             name: TagReader(options, scheme) for name in self.layout.names if name == "tag"
         }
-        names = dict.fromkeys(["token", *self._judges, *sorted(options.needs)])
-        self._slots = {name: _FIELDS + 2 * k for k, name in enumerate(names)}
-        self._wanted = np.array([self.layout.index(name) for name in names], np.int32)
+        wanted = self._field_names()
+        self._slots = {name: _FIELDS + 2 * k for k, name in enumerate(wanted)}
+        self._wanted = np.array([self.layout.index(name) for name in wanted.values()], np.int32)
         self._line = 1  # of the next batch
         self._in_document = False
 
@@ -59,8 +48,24 @@ class ConllReader:
     def scheme(self) -> Scheme | None:
         return self._labels["tag"].scheme if self._labels else None
 
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return self.layout.names
+
+    def _find_layout(self) -> Layout:
+        head = self._unix_lines(self._source.head(shows_layout), 1)
+        return find_layout(head, self._source.name, self._options)
+
+    def _field_names(self) -> dict[str, str]:
+        """The fields to cut out, the token first, each with its column."""
+        numbered = ["sentence"] * ("sentence" in self.layout.names)
+        names = ["token", *self._judges, *sorted(self._options.needs), *numbered]
+        return {name: name for name in names}
+
     def __iter__(self) -> Iterator[Corpus]:
-        if self._labels and self._options.repair != "begin" and not self._options.scheme:
+        options = self._options
+        acts = options.repair != "begin" or (options.conversion and options.conversion.needs_scheme)
+        if self._labels and acts and not self._known_scheme:
             yield from self._after_recognising()
         else:
             yield from self._batches()
@@ -68,11 +73,14 @@ class ConllReader:
     def _after_recognising(self) -> Iterator[Corpus]:
         """Read the whole file for its schemes before anything is dropped or refused."""
         with self._source.twice() as (first, self._source):
-            scout = ConllReader(first, replace(self._options, repair="begin", report=Report()))
+            idle = self._options.conversion and Conversion()
+            how = replace(self._options, repair="begin", conversion=idle, report=Report())
+            scout = type(self)(first, how)
             for _ in scout:
                 pass
             for name, tags in scout._labels.items():
                 self._labels[name] = TagReader(self._options, tags.scheme)
+            self._known_scheme = scout.scheme
             yield from self._batches()
 
     def _batches(self) -> Iterator[Corpus]:
@@ -93,6 +101,9 @@ class ConllReader:
                     f"{self._source.name}:{self._line}: the sentence is longer than the limit of "
                     f"{limits.SENTENCE_BYTES >> 20} MiB; put a blank line between sentences"
                 )
+        self._finish()
+
+    def _finish(self) -> None:
         for name, tags in self._labels.items():
             tags.finish(self._source.name + (" (predicted)" if name == "predicted" else ""))
 
@@ -116,13 +127,19 @@ class ConllReader:
         tabs = self.layout.separator == "\t"
         rows, others = kernel.split(data, tabs, len(self.layout.names), self._wanted)
         self._refuse_ragged(data, others)
-        rows = self._without_comments(data, rows, others)
+        if len(dropped := self._not_tokens(data, rows)):
+            others[_ROWS_BEFORE] -= np.searchsorted(dropped, others[_ROWS_BEFORE]).astype(np.int32)
+            rows = np.ascontiguousarray(np.delete(rows, dropped, axis=1))
         breaks = others[:, others[_KIND] != kernel.COMMENT]
+        if "sentence" in self._slots:
+            breaks = self._with_numbered_breaks(data, rows, breaks)
         sentences, places = self._sentences(rows.shape[1], breaks)
 
-        used = len(data)
+        used, unfinished = len(data), False
         if not final:
             complete = _complete_sentences(sentences, places, breaks)
+            marked = breaks[_ROWS_BEFORE][breaks[_KIND] != kernel.BLANK] == sentences[complete]
+            unfinished = bool(places[:complete][-1:].any() and not marked.any())
             sentences, places = sentences[: complete + 1], places[:complete]
             used = 0
             if complete:  # through the blank line after the last of them, or up to a marker
@@ -139,6 +156,8 @@ class ConllReader:
             self._field(data, rows, "tag") if self._labels else None,
             Strings(data, markers[_START].copy(), markers[_END].copy()),
             opens_file=self._line == 1,
+            scheme=self._known_scheme,
+            unfinished=unfinished,
         )
         names = ["token", *self._labels, *self._options.needs]
         corpus = Corpus(
@@ -151,9 +170,9 @@ class ConllReader:
         )
         self._line += kernel.count_lines(data)
         self._in_document |= bool(places.any())
-        return self._with_spans(corpus), used
+        return self._with_spans(corpus, rows), used
 
-    def _with_spans(self, corpus: Corpus) -> Corpus:
+    def _with_spans(self, corpus: Corpus, rows: np.ndarray) -> Corpus:
         for name, tags in self._labels.items():
             spans, roles = tags.read(corpus.columns[name], corpus)
             if name == "tag":
@@ -172,12 +191,16 @@ class ConllReader:
                 f'{len(found)}: "{data[start:end].decode()[:80]}"'
             )
 
-    def _without_comments(self, data: bytes, rows: np.ndarray, others: np.ndarray) -> np.ndarray:
-        """A line that starts with `#` is a token only where it is a well-formed row."""
+    def _not_tokens(self, data: bytes, rows: np.ndarray) -> np.ndarray:
+        """The header, and lines that start with `#` and are not well-formed rows."""
+        header = int(self.layout.header and self._line == 1)
+        return np.append(np.arange(header), header + self._comments(data, rows[:, header:]))
+
+    def _comments(self, data: bytes, rows: np.ndarray) -> np.ndarray:
         hashed = np.flatnonzero(np.frombuffer(data, np.uint8).take(rows[_START]) == ord("#"))
         if not len(hashed):
-            return rows
-        is_row = np.full(len(hashed), self.layout.names[0] != "_")
+            return hashed
+        is_row = np.full(len(hashed), self.layout.names[0] not in ("_", "sentence"))
         for name, tags in self._judges.items() if not self.layout.plain else ():
             column = self._field(data, rows, name)
             found = column.take(hashed).intern()
@@ -186,9 +209,20 @@ class ConllReader:
                 elsewhere = np.delete(column.hashes(), hashed)
                 accepted |= np.isin(found.words.hashes(), elsewhere)
             is_row &= accepted[found.ids]
-        comments = hashed[~is_row]
-        others[_ROWS_BEFORE] -= np.searchsorted(comments, others[_ROWS_BEFORE]).astype(np.int32)
-        return np.ascontiguousarray(np.delete(rows, comments, axis=1)) if len(comments) else rows
+        return hashed[~is_row]
+
+    def _with_numbered_breaks(
+        self, data: bytes, rows: np.ndarray, breaks: np.ndarray
+    ) -> np.ndarray:
+        """A sentence also starts where the sentence column has a new value."""
+        names = self._field(data, rows, "sentence")
+        filled = np.flatnonzero(names.ends > names.starts)
+        firsts = filled[np.diff(names.take(filled).intern().ids, prepend=-1) != 0]
+        firsts = firsts[firsts > 0]
+        added = np.empty((len(breaks), len(firsts)), np.int32)
+        added[_LINE], added[_KIND], added[_ROWS_BEFORE] = rows[_LINE, firsts], kernel.BLANK, firsts
+        added[_START] = added[_END] = rows[_START, firsts] - 1
+        return np.insert(breaks, np.searchsorted(breaks[_ROWS_BEFORE], firsts, "right"), added, 1)
 
     def _sentences(self, tokens: int, breaks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         cuts = np.concatenate([[0], breaks[_ROWS_BEFORE], [tokens]]).astype(np.int32)

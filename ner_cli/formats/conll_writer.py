@@ -1,108 +1,150 @@
 """Writing column files: the input's own lines where it had some, new ones otherwise."""
 
 import json
+from dataclasses import replace
 from typing import BinaryIO
 
 import numpy as np
 
-from ner_cli.corpus import FIRST, Corpus, Prediction, Spans
-from ner_cli.formats.conll import Rows
+from ner_cli.corpus import ALONE, FIRST, Corpus, Prediction, Spans
+from ner_cli.errors import UsageError
 from ner_cli.formats.layout import Layout
 from ner_cli.formats.options import WriteOptions
-from ner_cli.kernels import rows as kernel
-from ner_cli.schemes import BIO, IO, TagSet, touching
+from ner_cli.formats.rows import Rows, spaced, splice
+from ner_cli.formats.texts import Texts
+from ner_cli.formats.writer import Writer, confidence_by_token
 from ner_cli.strings import Column, Strings
 
-
-def splice(
-    data: bytes | np.ndarray, starts: np.ndarray, ends: np.ndarray, new: Column
-) -> np.ndarray:
-    """`data` with each range replaced by the matching string of `new`. The ranges are in order."""
-    words = new.words
-    return kernel.splice(data, starts, ends, new.ids, words.data, words.starts, words.ends)
+_MARKER = "-DOCSTART-"
+_ONE_LINE = bytes.maketrans(b"\t\n\r\0", b"    ")
 
 
-def _compact(value: object) -> str:
+def compact(value: object) -> str:
     """JSON that is one field in any column file."""
     return json.dumps(value, ensure_ascii=False, separators=(",", ":")).replace(" ", "\\u0020")
 
 
-class ConllWriter:
+def one_line(tokens: Column) -> Column:
+    """The tokens with a space for each character that would end a field."""
+    words = tokens.words
+    return Column(tokens.ids, replace(words, data=bytes(words.data).translate(_ONE_LINE)))
+
+
+def with_insertions(
+    data: bytes, starts: np.ndarray, ends: np.ndarray, new: Column, extras: dict[int, str]
+) -> np.ndarray:
+    """`splice`, with some more texts put in at their offsets."""
+    if extras:
+        at = np.array(sorted(extras), np.int32)
+        texts = Column.of(extras[k] for k in at.tolist())
+        slots = np.searchsorted(starts, at)
+        starts, ends = np.insert(starts, slots, at), np.insert(ends, slots, at)
+        ids = np.insert(new.ids, slots, texts.ids + len(new.words))
+        new = Column(ids, Strings.join([new.words, texts.words]))
+    return splice(data, starts, ends, new)
+
+
+def on_own_rows(
+    writer: Writer, corpus: Corpus, prediction: Prediction | None, format: str
+) -> tuple[Corpus, Prediction | None]:
+    """What a model of characters said, moved to the words that are the rows of its input."""
+    texts = corpus.origin
+    if prediction is None or not isinstance(texts, Texts) or texts.whole_words is None:
+        return corpus, prediction
+    words, offsets = texts.whole_words
+    if not isinstance(words.origin, Rows) or words.origin.format != format:
+        return corpus, prediction
+    if prediction.token_notes or "n_best" in prediction.sentence_notes:
+        raise UsageError(
+            "the model tags characters, and the rows are words; pass --to jsonl, or cut the "
+            "input with `ner convert --tokens chars`"
+        )
+    from ner_cli.formats.recut import in_words
+
+    found = prediction.spans
+    spans = in_words(corpus, found)
+    exact = replace(spans, starts=offsets[spans.starts], ends=offsets[spans.ends])
+    if (moved := ~found.found_in(exact)).any():
+        where = corpus.where(found.starts[moved][0])
+        what = "entities with an edge inside a word, fitted to whole words"
+        writer.options.report.count(what, where, int(moved.sum()))
+    return words, replace(prediction, spans=spans)
+
+
+class ConllWriter(Writer):
     def __init__(self, stream: BinaryIO, options: WriteOptions) -> None:
+        super().__init__(options)
         self._stream = stream
-        self._options = options
+        self._started = False
         self._mid_sentence = False  # whether the last line written was not blank
+        self._in_documents = False
 
     def write(self, corpus: Corpus, prediction: Prediction | None = None) -> None:
-        rows = corpus.origin if isinstance(corpus.origin, Rows) else _new_rows(corpus)
-        if rows.opens_file and self._mid_sentence:
-            self._stream.write(b"\n")
-        if prediction is None and rows.tags is not None:
-            tags = self._tags(corpus, corpus.labelled, "")
+        corpus, prediction = on_own_rows(self, corpus, prediction, "conll")
+        spans, rows = self.flat_spans(corpus, prediction), corpus.origin
+        if not isinstance(rows, Rows) or rows.format != "conll":
+            self.note_left_out(corpus, "conll")
+            rows = self._new_rows(corpus)
+        if prediction or rows.tags is None:
+            text = self._appended(corpus, rows, prediction or Prediction(spans))
+        elif self.scheme_for(corpus):
+            tags = self._tags(corpus, spans, rows.layout.separator)
             text = splice(rows.data, rows.tags.starts, rows.tags.ends, tags)
         else:
-            text = self._appended(corpus, rows, prediction or Prediction(corpus.labelled))
+            text = np.frombuffer(rows.data, np.uint8)
+        if rows.opens_file and self._mid_sentence:
+            self._stream.write(b"\n")
+        if rows.opens_file and rows.layout.header and self._started:
+            text = text[(text == ord("\n")).argmax() + 1 :]
         self._stream.write(text.data)
         if len(text):
+            self._started = True
             self._mid_sentence = bool(bytes(text[-80:-1]).rpartition(b"\n")[2].strip())
 
-    def close(self) -> None:
-        pass
-
-    def _tags(self, corpus: Corpus, spans: Spans, prefix: str) -> Column:
-        tag_set = TagSet(self._options.scheme or BIO, spans.type_names)
-        if tag_set.scheme is IO and (merged := touching(spans, corpus.sentences)).any():
-            where = corpus.where(spans.starts[1:][merged][0])
-            what = "entities that IO merges into the one before"
-            self._options.report.count(what, where, int(merged.sum()))
-        names = Strings.of(prefix + name for name in tag_set.names)
-        return Column(tag_set.encode(spans, corpus.sentences), names)
+    def _tags(self, corpus: Corpus, spans: Spans, separator: str) -> Column:
+        return self.tags(corpus, spans, "\t\n\r\0" + separator)
 
     def _appended(self, corpus: Corpus, rows: Rows, prediction: Prediction) -> np.ndarray:
         """The tag after each row, then any notes on tokens; notes on sentences as comments."""
         separator = rows.layout.separator if len(rows.layout.names) > 1 else "\t"
         spans = prediction.spans
         added = self._tags(corpus, spans, separator)
-        notes = [list(map(_compact, values)) for values in prediction.token_notes.values()]
+        added = Column(added.ids, Strings.of(separator + tag for tag in added.words.tolist()))
+        notes = {name: list(map(compact, each)) for name, each in prediction.token_notes.items()}
         if spans.confidence is not None:
-            notes.insert(0, ["_"] * len(corpus))
-            for (start, end, _), value in zip(
-                spans.tolist(), spans.confidence.tolist(), strict=True
-            ):
-                notes[0][start:end] = [f"{value:.4f}"] * (end - start)
+            values = confidence_by_token(spans, len(corpus))
+            notes = {"confidence": [value or "_" for value in values], **notes}
         if notes:
-            added = Column.of(map(separator.join, zip(added.tolist(), *notes, strict=True)))
+            cells = zip(added.tolist(), *notes.values(), strict=True)
+            added = Column.of(map(separator.join, cells))
 
         # A -DOCSTART- line gets the new columns too, so that every row has as many.
         filler = separator.join(["", "O", *["_"] * len(notes)])
         extras = dict.fromkeys(rows.markers.ends.tolist(), filler)
-        for name, values in prediction.sentence_notes.items():
-            for at, value in zip(rows.starts[corpus.sentences[:-1]].tolist(), values, strict=True):
-                extras[at] = extras.get(at, "") + f"# {name} = {_compact(value)}\n"
+        if rows.opens_file and rows.layout.header:
+            end = len(rows.data[: rows.data.index(b"\n")].rstrip(b" \t"))
+            extras[end] = separator.join(["", "predicted", *notes])
+        for name, each in prediction.sentence_notes.items():
+            for at, value in zip(rows.starts[corpus.sentences[:-1]].tolist(), each, strict=True):
+                extras[at] = extras.get(at, "") + f"# {name} = {compact(value)}\n"
         # Before a tab, trailing blanks would become an empty column, so they go.
-        starts, ends = rows.text_ends if separator == "\t" else rows.ends, rows.ends
-        if extras:
-            at = np.array(sorted(extras), np.int32)
-            texts = Column.of(extras[k] for k in at.tolist())
-            slots = np.searchsorted(starts, at)
-            starts, ends = np.insert(starts, slots, at), np.insert(ends, slots, at)
-            ids = np.insert(added.ids, slots, texts.ids + len(added.words))
-            added = Column(ids, Strings.join([added.words, texts.words]))
-        return splice(rows.data, starts, ends, added)
+        starts = rows.text_ends if separator == "\t" else rows.ends
+        return with_insertions(rows.data, starts, rows.ends, added, extras)
 
-
-def _new_rows(corpus: Corpus) -> Rows:
-    """One token a line, for a corpus that did not come from columns."""
-    tokens = corpus.tokens.words.take(corpus.tokens.ids).packed()
-    gaps = Strings.of(["\n", "\n\n", "\n\n-DOCSTART-\n\n", "", "-DOCSTART-\n\n"])
-    opens = corpus.places == FIRST
-    choice = np.zeros(len(corpus) + 1, np.int32)  # of the gap before each token, and at the end
-    choice[corpus.sentences] = np.append(1 + opens, 1)
-    choice[0] = 3 + opens[:1].sum()
-    at = np.append(tokens.starts, len(tokens.data)).astype(np.int32)
-    data = splice(tokens.data, at, at, Column(choice, gaps)).tobytes()
-    shift = np.cumsum((gaps.ends - gaps.starts)[choice[:-1]], dtype=np.int32)
-    starts, ends = tokens.starts + shift, tokens.ends + shift
-    marker_ends = starts[corpus.sentences[:-1][opens]] - 2
-    markers = Strings(data, marker_ends - len("-DOCSTART-"), marker_ends)
-    return Rows(data, Layout("\t", ("token",)), starts, ends, ends, None, markers, opens_file=True)
+    def _new_rows(self, corpus: Corpus) -> Rows:
+        """One token a line, for a corpus that did not come from columns."""
+        origin = corpus.origin
+        column = origin.tokens.intern() if isinstance(origin, Texts) else corpus.tokens
+        # After the first marker, a sentence stands alone only as a document of its own.
+        opens = corpus.places == FIRST
+        opens |= (corpus.places == ALONE) & (np.cumsum(opens) + self._in_documents > 0)
+        self._in_documents |= bool(opens.any())
+        gaps = Strings.of(["\n", "\n\n", f"\n\n{_MARKER}\n\n", "", f"{_MARKER}\n\n"])
+        choice = np.zeros(len(corpus) + 1, np.int32)  # of the gap before each token, and at the end
+        choice[corpus.sentences] = np.append(1 + opens, 1)
+        choice[0] = 3 + opens[:1].sum()
+        tokens = spaced(one_line(column), Column(choice, gaps))
+        data, starts, ends = bytes(tokens.data), tokens.starts, tokens.ends
+        marker_ends = starts[corpus.sentences[:-1][opens]] - 2
+        markers = Strings(data, marker_ends - len(_MARKER), marker_ends)
+        return Rows(data, Layout("\t", ("token",)), starts, ends, ends, None, markers, True)

@@ -12,12 +12,29 @@ from ner_cli.formats.tags import is_tag
 _SAMPLE_LINES = 400
 _BY_NUMBER = re.compile(r"col(\d+)")
 
+_HEADINGS = {
+    "token": "token tokens word words form text mot palabra wort 词 字",
+    "tag": "tag tags label labels ner ner_tag ner_tags ne entity gold bio iob iob2 class 标签",
+    "predicted": "predicted prediction pred",
+    "sentence": "sentence sentence_# sentence# sentence_id sentence_idx sentence_no sent sent_id",
+    "pos": "pos pos_tag pos_tags upos",
+    "chunk": "chunk chunk_tag chunk_tags",
+    "lemma": "lemma",
+}
+_BY_HEADING = {each: name for name, headings in _HEADINGS.items() for each in headings.split()}
+
 
 @dataclass(frozen=True)
 class Layout:
     separator: str  # a tab, or a space for any run of blanks
     names: tuple[str, ...]  # one per column; `_` for a column without a name
     plain: bool = False  # the tag column holds plain labels
+    header: bool = False  # the first line names the columns
+
+    @property
+    def essential(self) -> set[int]:
+        """The columns that every format has a place for."""
+        return {k for k, name in enumerate(self.names) if name in ("token", "tag", "sentence")}
 
     def index(self, name: str) -> int | None:
         """The column of this name; `col0`, `col1` and so on are names for any file."""
@@ -61,16 +78,27 @@ def sample(head: bytes) -> tuple[str, list[tuple[str, ...]]]:
     return separator, columns
 
 
+def header_names(row: tuple[str, ...]) -> tuple[str, ...] | None:
+    """The columns that this row names, if it is a header."""
+    names = [_BY_HEADING.get(cell.lower().replace(" ", "_").replace("-", "_"), "_") for cell in row]
+    if "token" not in names or len(set(names) - {"_"}) < 2 or any(map(is_tag, row)):
+        return None
+    return tuple("_" if name in names[:k] else name for k, name in enumerate(names))
+
+
 def holds_tags(values: tuple[str, ...]) -> bool:
     counts = Counter(values)
     tags = sum(n for value, n in counts.items() if is_tag(value))
     return tags >= 0.5 * len(values) or counts["O"] >= 0.25 * len(values)  # the rest: bare types
 
 
+def _repeats(values: tuple[str, ...]) -> bool:
+    return sum(a == b or not b for a, b in pairwise(values)) > max(0.7 * len(values), 4)
+
+
 def _is_bookkeeping(values: tuple[str, ...]) -> bool:
     """Whether a column is a running index, an offset or the name of a sentence."""
-    repeats = sum(a == b or not b for a, b in pairwise(values))
-    return all(value.isdigit() for value in values) or repeats > max(0.7 * len(values), 4)
+    return all(value.isdigit() for value in values) or _repeats(values)
 
 
 def find_layout(head: bytes, name: str, options: ReadOptions) -> Layout:
@@ -79,11 +107,19 @@ def find_layout(head: bytes, name: str, options: ReadOptions) -> Layout:
         extra = ("predicted",) if options.labels == "both" else ()
         return Layout(separator, (*(options.columns or ("token", "tag")), *extra))
     plain = options.scheme is not None and options.scheme.plain
+    first = tuple(fields(head.partition(b"\n")[0].decode(), separator))
+    headings = header_names(first) if len(first) == len(columns) else None
+    if headings and len(columns[0]) > 1:
+        columns = [column[1:] for column in columns]
     tagged = [k for k, values in enumerate(columns) if holds_tags(values)]
+    labelled_by = {"tag", "predicted"} if options.labels == "predicted" else {"tag"}
     if options.columns:
         names = _named(options.columns, len(columns), name, options)
+    elif headings and (options.labels == "ignore" or labelled_by.intersection(headings)):
+        names = _headed(headings, name, options)
     else:
         names = _inferred(columns, tagged, plain, name, options)
+        names = _with_sentence(names, columns, head, headings)
     label_columns = [k for k, column in enumerate(names) if column in ("tag", "predicted")]
     if options.labels != "ignore" and not plain and options.allow_plain:
         plain = not any(k in tagged for k in label_columns)
@@ -93,7 +129,7 @@ def find_layout(head: bytes, name: str, options: ReadOptions) -> Layout:
                 f'{name}: column {k + 1} holds no tags (it starts with "{columns[k][0]}"); '
                 "describe the gold file's columns with --columns"
             )
-    layout = Layout(separator, names, plain)
+    layout = Layout(separator, names, plain, headings is not None)
     for need in sorted(options.needs):
         if (at := layout.index(need)) is None or names[at] in ("tag", "predicted"):
             raise DataError(
@@ -101,6 +137,29 @@ def find_layout(head: bytes, name: str, options: ReadOptions) -> Layout:
                 f"{','.join(names)}; name them, as in --columns token,{need},tag"
             )
     return layout
+
+
+def _headed(names: tuple[str, ...], name: str, options: ReadOptions) -> tuple[str, ...]:
+    if options.labels == "both" and "predicted" not in names:
+        raise DataError(
+            f"{name}: the header names no predictions; give `GOLD PREDICTED` or `GOLD -m MODEL`"
+        )
+    if options.labels == "predicted" and "predicted" in names:
+        return tuple({"tag": "_", "predicted": "tag"}.get(column, column) for column in names)
+    return names
+
+
+def _with_sentence(
+    names: tuple[str, ...], columns: list[tuple[str, ...]], head: bytes, headings: tuple | None
+) -> tuple[str, ...]:
+    """Where no blank line parts the sentences, a first column that names them may."""
+    if headings and "sentence" in headings:
+        at = headings.index("sentence")
+    elif _repeats(columns[0]) and not re.search(rb"\S[ \t]*\n[ \t]*\n\s*\S", head):
+        at = 0
+    else:
+        return names
+    return (*names[:at], "sentence", *names[at + 1 :]) if names[at] == "_" else names
 
 
 def _named(names: tuple[str, ...], width: int, name: str, options: ReadOptions) -> tuple[str, ...]:

@@ -1,8 +1,12 @@
 """What a command asks of a reader or a writer."""
 
-from dataclasses import dataclass, field
+from collections import Counter
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
+import numpy as np
+
+from ner_cli.corpus import Spans
 from ner_cli.errors import Report
 from ner_cli.schemes import Scheme
 from ner_cli.tokenizer import Tokenizer
@@ -19,6 +23,31 @@ Labels = Literal["ignore", "gold", "partial", "predicted", "both"]
 
 
 @dataclass(frozen=True)
+class Conversion:
+    """What `convert` does to entity types as they are read, and how many of each it has met."""
+
+    rename: dict[str, str] = field(default_factory=dict)
+    keep: frozenset[str] = frozenset()  # by the old name or the new; empty for all
+    drop: frozenset[str] = frozenset()
+    needs_scheme: bool = False  # tags will be written anew, in the input's own scheme
+    read: Counter[str] = field(default_factory=Counter)
+
+    def name(self, old: str) -> str | None:
+        new = self.rename.get(old, old)
+        wanted = not self.keep or old in self.keep or new in self.keep
+        return new if wanted and old not in self.drop and new not in self.drop else None
+
+    def apply(self, spans: Spans) -> Spans:
+        counts = np.bincount(spans.types, minlength=len(spans.type_names))
+        self.read.update(dict(zip(spans.type_names, counts.tolist(), strict=True)))
+        renamed = [self.name(old) for old in spans.type_names]
+        names = tuple(dict.fromkeys(name for name in renamed if name is not None))
+        numbers = [-1 if name is None else names.index(name) for name in renamed]
+        types = np.array(numbers, np.int32)[spans.types]
+        return replace(spans, types=types, type_names=names).take(types >= 0)
+
+
+@dataclass(frozen=True)
 class ReadOptions:
     format: str | None = None
     encoding: str = "utf-8"
@@ -26,13 +55,19 @@ class ReadOptions:
     labels: Labels = "gold"
     scheme: Scheme | None = None  # None: recognise it from the tags
     repair: Repair = "begin"
+    tag_names: tuple[str, ...] = ()  # of the tags that a JSON record gives as numbers
     allow_plain: bool = False  # read a column that holds no entity tags as plain labels
     needs: frozenset[str] = frozenset()  # columns besides the token that features read
     usual_columns: tuple[str, ...] | None = None  # the layout that a model was trained on
     chars: bool = False  # cut labelled words into characters
     tokenizer: Tokenizer | None = None  # of the model that will tag what is read
+    conversion: Conversion | None = None
     batch_bytes: int = 1 << 20
     report: Report = field(default_factory=Report)
+
+    @property
+    def in_characters(self) -> bool:
+        return self.chars or (self.tokenizer is not None and self.tokenizer.chars)
 
 
 @dataclass(frozen=True)

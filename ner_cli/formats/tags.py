@@ -68,8 +68,10 @@ class TagReader:
         """Whether `text` is a tag here, going by what has been read."""
         return is_tag(text) or text in self._types
 
-    def read(self, tags: Column, corpus: Corpus) -> tuple[Spans, np.ndarray | None]:
-        """The spans, and Corpus.roles if any tag is `?`."""
+    def decode(
+        self, tags: Column, corpus: Corpus
+    ) -> tuple[Spans, np.ndarray, np.ndarray | None, np.ndarray]:
+        """The spans, their marks, Corpus.roles, and which spans have no `?` beside them."""
         roles, types, names = self._tag_table(tags, corpus)
         starts, ends, kinds, marks = kernel.decode(tags.ids, roles, types, corpus.sentences)
         spans = Spans(starts, ends, kinds, names)
@@ -77,6 +79,11 @@ class TagReader:
         checked = np.ones(len(spans), bool)
         if (roles == UNKNOWN).any():
             token_roles, checked = self._partial(roles[tags.ids], spans, marks, corpus)
+        return spans, marks, token_roles, checked
+
+    def read(self, tags: Column, corpus: Corpus) -> tuple[Spans, np.ndarray | None]:
+        """The spans, and Corpus.roles if any tag is `?`."""
+        spans, marks, token_roles, checked = self.decode(tags, corpus)
         self._tally(spans.take(checked), marks[checked], tags, corpus)
         if self._options.repair != "begin":
             assert self._named, "a guess from part of a file must not be acted on"
@@ -87,8 +94,13 @@ class TagReader:
                     f"{describe_invalid(spans, i, int(marks[i]), self._named, tags, corpus)}; "
                     "pass --repair begin to keep the entity, or --repair discard to drop it"
                 )
+            if self._options.conversion:
+                self._options.conversion.read.update(
+                    name for *_, name in spans.take(invalid).tolist()
+                )
             spans = spans.take(~invalid)
-        return spans, token_roles
+        conversion = self._options.conversion
+        return conversion.apply(spans) if conversion else spans, token_roles
 
     def finish(self, name: str) -> None:
         """Report what was repaired."""
@@ -199,6 +211,17 @@ class TagReader:
             if mark is not Mark.ALWAYS:
                 known[tokens[unmarked]] |= maybe
         return known, ~(open_left | open_right)
+
+
+def invalid_tags(corpus: Corpus, scheme: Scheme, limit: int | None) -> tuple[int, list[str]]:
+    """How many entities of a corpus read from columns break the scheme, and how the first do."""
+    tags = corpus.columns["tag"]
+    reader = TagReader(ReadOptions(labels="partial"), scheme)
+    spans, marks, _, checked = reader.decode(tags, corpus)
+    invalid = np.flatnonzero(checked & ~scheme.valid[marks]).tolist()
+    return len(invalid), [
+        describe_invalid(spans, i, int(marks[i]), scheme, tags, corpus) for i in invalid[:limit]
+    ]
 
 
 def describe_invalid(

@@ -1,0 +1,131 @@
+"""Reading text that has no labels: prose, one document a line, or one cut sentence a line."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from ner_cli import limits
+from ner_cli.corpus import ALONE, FIRST, NEXT, Corpus, Spans, passages
+from ner_cli.errors import DataError
+from ner_cli.files import Input
+from ner_cli.formats import standoff
+from ner_cli.formats.options import ReadOptions
+from ner_cli.formats.texts import Document, Texts
+from ner_cli.kernels import rows as kernel
+from ner_cli.strings import Strings
+from ner_cli.tokenizer import MARGIN
+from ner_cli.tokenizer.characters import kinds_of
+
+_LOOKAHEAD = 1024  # bytes that must follow a sentence's start before it is certain
+_LONE_RETURN = re.compile(rb"\r(?![\r\n])")
+
+
+def _begin(source: Input, options: ReadOptions) -> Spans | None:
+    """The spans of every batch."""
+    standoff.refuse_needs(options, source.name)
+    if options.labels == "ignore":
+        return None
+    if options.labels in ("predicted", "both"):
+        raise DataError(f"{source.name}: plain text holds no predictions; tag it with `ner tag`")
+    options.report.note(f"{source.name}: plain text has no labels, so it is read as no entities")
+    return Spans.of([])
+
+
+def read_text(source: Input, options: ReadOptions) -> Iterator[Corpus]:
+    """The file is one document. It is cut between passages, so that it need not fit in memory."""
+    spans = _begin(source, options)
+    tokenizer = standoff.tokenizer_for(options, "text")
+    data, start = b"", 0  # before `start` is the end of the batch before, for its last line's width
+    line, continued = 1, False
+    size = options.batch_bytes // 2 if tokenizer.chars else options.batch_bytes
+    while True:
+        block = source.read_any(max(size, len(data)))
+        final = not block or source.exhausted
+        data += block
+        kinds = kinds_of(data)
+        tokens, firsts = tokenizer.tokens(_range(data, start, len(data)), kinds)
+        column = tokenizer.spelled(tokens.intern())
+        sentences = tokenizer.sentences(tokens, column, kinds, firsts)
+        places = np.full(len(sentences) - 1, NEXT, np.uint8)
+        count, end = len(places), len(data)
+        if not final:
+            cuts = passages(sentences, places)[:-1]
+            count = int(cuts[tokens.starts[sentences[cuts]] < end - _LOOKAHEAD].max(initial=0))
+            if not count:
+                if end > limits.LINE_BYTES:
+                    raise DataError(
+                        f"{source.name}:{line}: no sentence ends within the limit of "
+                        f"{limits.LINE_BYTES >> 20} MiB; is this text?"
+                    )
+                continue
+            end = int(tokens.starts[sentences[count]])
+        if not continued:
+            places[:1] = FIRST if count > 1 or not final else ALONE
+        n = int(sentences[count])
+        tokens = Strings(data, tokens.starts[:n], tokens.ends[:n])
+        document = Document(data[start:end].decode(), line, source.name)
+        ranges, firsts = _range(data, start, end), np.array([0, n])
+        corpus = Corpus(
+            {"token": column.take(slice(n))},
+            sentences[: count + 1],
+            places[:count],
+            spans,
+            sources=((0, source.name),),
+            lines=standoff.line_numbers(tokens) + (line - data.count(b"\n", 0, start)),
+            origin=Texts("text", [document], ranges, tokens, firsts, continued, not final),
+        )
+        if tokenizer.segmented:
+            standoff.refuse_unsegmented(tokens, kinds, corpus.where)
+        yield corpus
+        if final:
+            return
+        line += kernel.count_lines(data[start:end])
+        before = data[max(end - MARGIN - 8, 0) : end].decode(errors="ignore").encode()
+        data, start, continued = before + data[end:], len(before), True
+
+
+def _range(data: bytes, start: int, end: int) -> Strings:
+    return Strings(data, np.array([start], np.int32), np.array([end], np.int32))
+
+
+def _lines(source: Input, options: ReadOptions) -> Iterator[tuple[bytes, list[Document]]]:
+    """Blocks with every line ended by a line feed, and each line as a document."""
+    line = 1
+    for block in source.blocks(options.batch_bytes // 2):
+        if not block.endswith(b"\n"):
+            block += b"\n"
+        if b"\r" in block:
+            block = _LONE_RETURN.sub(b"\n", block).replace(b"\r", b"")
+        texts = block.decode().split("\n")[:-1]
+        yield block, [Document(text, k, source.name) for k, text in enumerate(texts, line)]
+        line += len(texts)
+
+
+def read_lines(source: Input, options: ReadOptions) -> Iterator[Corpus]:
+    _begin(source, options)
+    for _, documents in _lines(source, options):
+        yield standoff.assemble(documents, "lines", options)
+
+
+def read_tokens(source: Input, options: ReadOptions) -> Iterator[Corpus]:
+    spans = _begin(source, options)
+    for block, documents in _lines(source, options):
+        text = np.frombuffer(block, np.uint8)
+        feeds = np.flatnonzero(text == ord("\n")).astype(np.int32)
+        blank = (text == ord(" ")) | (text == ord("\t"))
+        blank[feeds] = True
+        edges = np.flatnonzero(np.diff(blank, prepend=True)).astype(np.int32)
+        tokens = Strings(block, edges[::2].copy(), edges[1::2].copy())
+        bounds = np.append(0, feeds + 1).astype(np.int32)
+        firsts = np.searchsorted(tokens.starts, bounds).astype(np.int32)
+        sentences = firsts[np.diff(firsts, prepend=-1) > 0]
+        yield Corpus(
+            {"token": tokens.intern()},
+            sentences,
+            np.full(len(sentences) - 1, ALONE, np.uint8),
+            spans,
+            sources=((0, source.name),),
+            lines=np.repeat(np.arange(len(feeds)) + documents[0].line, np.diff(firsts)),
+            origin=Texts("tokens", documents, Strings(block, bounds[:-1], feeds), tokens, firsts),
+        )

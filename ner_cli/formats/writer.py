@@ -1,0 +1,110 @@
+"""What the writers share."""
+
+import numpy as np
+
+from ner_cli.corpus import Corpus, Prediction, Spans
+from ner_cli.errors import DataError, UsageError
+from ner_cli.formats.options import WriteOptions
+from ner_cli.formats.rows import Rows
+from ner_cli.formats.texts import Mention, Texts, mentions, origin_of
+from ner_cli.schemes import BIO, IO, Scheme, TagSet, touching
+from ner_cli.strings import Column, Strings
+
+UNTYPED = "ENTITY"  # for a format in which every entity must have a type
+
+
+class Writer:
+    def __init__(self, options: WriteOptions) -> None:
+        self.options = options
+        self.entities = 0  # written so far
+
+    def write(self, corpus: Corpus, prediction: Prediction | None = None) -> None:
+        """Write a batch with what a tagger said of it, or else with its own labels."""
+        raise NotImplementedError
+
+    def close(self) -> None:
+        """Write whatever ends the output."""
+
+    def flat_spans(self, corpus: Corpus, prediction: Prediction | None) -> Spans:
+        """The spans to write, in a format that cannot hold any that overlap."""
+        if prediction is None and isinstance(corpus.origin, Texts):
+            for what, where in corpus.origin.losses:
+                self.options.report.lose(what, where)
+        spans = prediction.spans if prediction else corpus.labelled
+        self.entities += len(spans)
+        return spans
+
+    def own_mentions(
+        self, texts: Texts, prediction: Prediction | None
+    ) -> list[list[Mention]] | None:
+        """Every entity that the input gave by offsets, if those are to be written."""
+        if prediction or not texts.documents or texts.documents[0].mentions is None:
+            return None
+        found = [document.mentions or [] for document in texts.documents]
+        self.entities += sum(map(len, found))
+        return found
+
+    def all_mentions(
+        self, corpus: Corpus, texts: Texts, prediction: Prediction | None
+    ) -> list[list[Mention]]:
+        own = self.own_mentions(texts, prediction)
+        return own or mentions(corpus, self.flat_spans(corpus, prediction), texts)
+
+    def scheme_for(self, corpus: Corpus) -> Scheme | None:
+        """The scheme that was asked for, or else the input's if that is known."""
+        origin = origin_of(corpus)
+        return self.options.scheme or (origin.scheme if isinstance(origin, Rows) else None)
+
+    def tags(self, corpus: Corpus, spans: Spans, forbidden: str = "") -> Column:
+        """One tag a token. The characters that would break the file become underscores."""
+        tag_set = TagSet(self.scheme_for(corpus) or BIO, spans.type_names)
+        if tag_set.scheme.plain and (spans.ends - spans.starts).sum() < len(corpus):
+            raise DataError(
+                f"{corpus.sources[0][1]}: the scheme none needs a label on every token; "
+                "pass a scheme for entities, such as --scheme bio"
+            )
+        if tag_set.scheme is IO and (merged := touching(spans, corpus.sentences)).any():
+            where = corpus.where(spans.starts[1:][merged][0])
+            what = "entities that IO merges into the one before"
+            self.options.report.lose(what, where, int(merged.sum()))
+            self.entities -= int(merged.sum())
+        spelled = {name: self.spelled(name, forbidden) for name in spans.type_names}
+        names = TagSet(tag_set.scheme, list(spelled.values())).names
+        return Column(tag_set.encode(spans, corpus.sentences), Strings.of(names))
+
+    def spelled(self, name: str, forbidden: str) -> str:
+        safe = name.translate(dict.fromkeys(map(ord, forbidden), "_"))
+        if safe != name:
+            self.options.report.note(f"the entity type {name!r} is written as {safe}")
+        return safe
+
+    def refuse_notes(self, prediction: Prediction | None, format: str) -> None:
+        if prediction and (names := [*prediction.token_notes, *prediction.sentence_notes]):
+            raise UsageError(
+                f"{format} cannot hold {' or '.join(names)}; pass --to jsonl or --to conll"
+            )
+
+    def note_left_out(self, corpus: Corpus, format: str, keeps: tuple[str, ...] = ()) -> None:
+        """Say what the input has besides text and entities, in a format with no place for it."""
+        origin, report = origin_of(corpus), self.options.report
+        if isinstance(origin, Rows):
+            if others := len(set(range(len(origin.layout.names))) - origin.layout.essential):
+                report.note(f"{others} other column(s) of the input are not carried into {format}")
+        elif isinstance(origin, Texts) and "fields" not in keeps:
+            known = {"text", "spans", "sentences", "tokens", *keeps}
+            names = dict.fromkeys(
+                k for d in origin.documents for k in d.fields or () if k not in known
+            )
+            for name in names:
+                what = "brat relations, events and attributes" if name == "brat" else name
+                report.leave_out(f"not carried into {format}", what)
+
+
+def confidence_by_token(spans: Spans, tokens: int) -> list[str]:
+    """Each token's entity's confidence, as text; empty outside entities."""
+    assert spans.confidence is not None
+    values = [""] * tokens
+    bounds = np.array([spans.starts, spans.ends]).T.tolist()
+    for (start, end), value in zip(bounds, spans.confidence.tolist(), strict=True):
+        values[start:end] = [f"{value:.4f}"] * (end - start)
+    return values
