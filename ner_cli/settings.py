@@ -32,6 +32,13 @@ class FilePath:
     def path(self) -> str:
         return os.path.join(self.folder, os.path.expanduser(self.written))
 
+    def existing(self) -> str:
+        """The path, or an error at the line of the config that names a missing file."""
+        if not os.path.exists(self.path) or os.path.isdir(self.path):
+            hint = "; paths in a config are relative to that file" * bool(self.folder)
+            raise mistake(self.written, f"there is no file {self.path}{hint}")
+        return self.path
+
 
 def setting(default: Any, help: str, low: float | None = None, high: float | None = None) -> Any:
     """A field with its help, and the bounds of a number."""
@@ -81,6 +88,7 @@ def convert(kind: Any, raw: Any, name: str) -> Any:
         items = raw if isinstance(raw, list) else [] if raw in _NOTHING else [raw]
         return [convert(arguments[0], item, name) for item in items]
     if origin is dict:
+        raw = {} if raw in _NOTHING else raw
         if not isinstance(raw, dict):
             raise mistake(raw, f"{name} must be a mapping of `key: value` lines")
         return {key: convert(arguments[1], item, f"{name}.{key}") for key, item in raw.items()}
@@ -93,7 +101,7 @@ def convert(kind: Any, raw: Any, name: str) -> Any:
             raise mistake(raw, unknown(f"value of {name}", raw, arguments))
         return raw.lower()
     if kind is FilePath:
-        return FilePath(str(raw), getattr(raw, "folder", ""))
+        return FilePath(raw, getattr(raw, "folder", ""))
     return raw if kind is str else _scalar(kind, raw, name)
 
 
@@ -103,8 +111,9 @@ def _scalar(kind: type, raw: Any, name: str) -> Any:
             raise mistake(raw, f"{name} must be true or false, not {raw!r}")
         return _TRUTH[str(raw).lower()]
     try:
-        number = float(raw)
-    except ValueError:
+        above, slash, below = str(raw).partition("/")
+        number = float(above) / float(below) if slash else float(raw)
+    except (ValueError, TypeError, ZeroDivisionError):
         number = math.nan
     if not math.isfinite(number) or (kind is int and not number.is_integer()):
         raise mistake(raw, f"{name} must be a {'whole ' * (kind is int)}number, not {raw!r}")
@@ -114,7 +123,7 @@ def _scalar(kind: type, raw: Any, name: str) -> Any:
 def plain(value: Any) -> Any:
     """Settings as JSON values, which `build` reads back."""
     if isinstance(value, FilePath):
-        return value.written
+        return str(value.written)
     if dataclasses.is_dataclass(value):
         return {
             field.name: plain(getattr(value, field.name)) for field in dataclasses.fields(value)

@@ -3,11 +3,12 @@
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
-from ner_cli import calibration, models, settings
+from ner_cli import calibration, limits, models, settings
 from ner_cli.chain import Decoding
 from ner_cli.config import DEFAULT_PRESET, Config
 from ner_cli.config import load as load_config
@@ -17,6 +18,7 @@ from ner_cli.features import Features, FeatureSettings
 from ner_cli.formats import Stream
 from ner_cli.formats.options import ReadOptions
 from ner_cli.models.base import Progress, Silence, Training
+from ner_cli.models.needs import Needs
 from ner_cli.schemes import BIO, PLAIN, UNKNOWN, Scheme, TagSet
 from ner_cli.stored import State
 from ner_cli.tagger import Tagger
@@ -57,45 +59,53 @@ class Trainer:
                 raise UsageError(f"--init keeps the `{key}` of {init}, but the config changes it")
         return cls(config, start.features, start, **how)
 
+    @cached_property
+    def needs(self) -> Needs:
+        return models.needs_of(self.config.model, self.config.params, self.features)
+
     def reading(self, options: ReadOptions) -> ReadOptions:
         """These options, with what training needs of its input."""
         self.features.check_columns(options.columns or ())
         plain = self.config.named_scheme is PLAIN or (self.start and self.start.scheme.plain)
         return replace(
             options,
-            labels="partial",
+            labels="ignore" if self.needs.states else "partial",
             scheme=PLAIN if plain else options.scheme,
-            needs=self.features.columns,
+            needs=options.needs | self.features.columns,
             chars=self.config.tokens == "chars",
             batch_bytes=16 << 20,
         )
 
     def read(self, paths: Sequence[str], dev: str | None, options: ReadOptions) -> Data:
         options = self.reading(options)
-        train = Stream(paths, options)
-        corpus = train.whole()
-        if not len(corpus):
-            raise DataError(f"{', '.join(paths) or '<stdin>'}: no tokens to train on")
-        return Data(
-            corpus, Stream([dev], options).whole() if dev else None, train.scheme, train.columns
-        )
+        if dev and self.needs.states:
+            raise UsageError("this config learns without labels, so it has no use for --dev")
+        if not paths and not self.needs.input:
+            data = Data(Corpus.join([]))
+        else:
+            train = Stream(paths, options)
+            data = Data(_whole(train, paths), None, train.scheme, train.columns)
+        if self.config.template_file and data.columns and data.columns[0] != "token":
+            self.report.note("in the CRF++ templates, column 0 reads the token wherever it stands")
+        return replace(data, dev=Stream([dev], options).whole() if dev else None)
+
+    def _unlabelled(self, data: Data, tokenizer: Tokenizer) -> Corpus | None:
+        texts = [data.train] if self.needs.states and len(data.train) else []
+        options = ReadOptions(labels="ignore", tokenizer=tokenizer, report=self.report)
+        for path in (file.existing() for file in self.needs.unlabelled):
+            texts.append(_whole(Stream([path], options), [path]))
+        return Corpus.join(texts) if texts else None
 
     def fit(self, data: Data) -> Tagger:
-        config, corpus = self.config, data.train
-        model = models.named(config.model)
+        config, model = self.config, models.named(self.config.model)
         self._check(data, model.ABILITIES)
+        corpus = Corpus.join([]) if self.needs.states else data.train
         learned, written = self._schemes(data.scheme, model.SCHEME)
-        types = {
-            *corpus.labelled.present_types(),
-            *(self.start.tag_set.type_names if self.start else ()),
-        }
-        if not types:
-            self.report.note(
-                "warning: the training data holds no entities, so the model will find none"
-            )
+        tokenizer = Tokenizer.learn(data.train, config.tokens == "chars")
+        unlabelled = self._unlabelled(data, tokenizer)
         training = Training(
             corpus,
-            TagSet(learned, sorted(types)),
+            self._tag_set(corpus, learned),
             self.features,
             config.select,
             config.seed,
@@ -104,15 +114,18 @@ class Trainer:
             self.jobs,
             self.progress,
             self.report,
+            unlabelled,
         )
         tagger = Tagger(
             str(config.model),
             model.fit(training, config.params),
             self.features,
-            Tokenizer.learn(corpus, config.tokens == "chars"),
+            tokenizer,
             written,
             settings.plain(config),
-            _summary(corpus),
+            _summary(
+                replace(unlabelled, spans=corpus.spans) if unlabelled and not corpus else corpus
+            ),
             (data.columns or ()) if self.features.columns else (),
         )
         if data.dev is None or tagger.scorer.probability == "none":
@@ -121,6 +134,22 @@ class Trainer:
         assert found.confidence is not None
         scaling = calibration.fit(found.confidence, found.found_in(data.dev.labelled))
         return replace(tagger, calibration=scaling)
+
+    def _tag_set(self, corpus: Corpus, scheme: Scheme) -> TagSet:
+        states = self.needs.states
+        if states and scheme.plain:
+            return _within_limit(scheme, list(map(str, states)))
+        types = {
+            *corpus.labelled.present_types(),
+            *(self.start.tag_set.type_names if self.start else ()),
+            *self.needs.types,
+            *(state.partition("-")[2] for state in states if state != "O"),
+        }
+        if not types:
+            self.report.note(
+                "warning: the training data holds no entities, so the model will find none"
+            )
+        return _within_limit(scheme, sorted(types))
 
     def _check(self, data: Data, abilities: frozenset[str]) -> None:
         name = self.config.model
@@ -142,6 +171,10 @@ class Trainer:
     def _schemes(self, in_file: Scheme | None, suits_model: Scheme) -> tuple[Scheme, Scheme]:
         """The scheme to learn in, and the one to write."""
         named = self.config.named_scheme
+        if self.needs.states:
+            if named and not named.plain and not any("-" in state for state in self.needs.states):
+                raise UsageError(f"the states are no {named.name} tags, so leave out `scheme`")
+            return named or PLAIN, named or PLAIN
         if named and in_file and named.plain != in_file.plain:
             raise UsageError(
                 f"the config's scheme {named.name} does not fit data in the scheme {in_file.name}"
@@ -151,6 +184,19 @@ class Trainer:
         if named or in_file is PLAIN:
             return named or PLAIN, named or PLAIN
         return suits_model, in_file or BIO
+
+
+def _whole(stream: Stream, paths: Sequence[str]) -> Corpus:
+    corpus = stream.whole()
+    if not len(corpus):
+        raise DataError(f"{', '.join(paths) or '<stdin>'}: no tokens to train on")
+    return corpus
+
+
+def _within_limit(scheme: Scheme, types: list[str]) -> TagSet:
+    if len(types) > limits.ENTITY_TYPES:
+        raise DataError(f"{len(types)} entity types are past the limit of {limits.ENTITY_TYPES}")
+    return TagSet(scheme, types)
 
 
 def _summary(corpus: Corpus) -> State:

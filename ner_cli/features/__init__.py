@@ -11,13 +11,15 @@ from ner_cli.errors import UsageError, unknown
 from ner_cli.features import attributes
 from ner_cli.features.templates import Template, parse_all
 from ner_cli.features.view import View
+from ner_cli.features.wordlists import WordList
 from ner_cli.settings import FilePath, setting
 from ner_cli.stored import State
 
 # An attribute that needs outside data: the config key that names the data, which is also the name
 # of the module in this package with `read(setting)` and `load(state)`. These return an object with
 # `state()`, and with `column(view)` for a source, `step(words)` for a step or `numbers(words)`.
-RESOURCES = {"cluster": "clusters", "vector": "vectors"}
+RESOURCES = {"cluster": "clusters", "gazetteer": "gazetteers", "vector": "vectors"}
+GAZETTEER_TEMPLATE = "gazetteer@-1..1"  # where a config has lists, and no template reads them
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class FeatureSettings:
 
     features: list[str] | None = setting(None, "templates; the default is the model's preset's")
     template_file: FilePath | None = setting(None, "a CRF++ template file")
+    gazetteers: list[WordList] = setting([], "word lists, each with its entity type")
     clusters: FilePath | None = setting(None, "a Brown cluster file, for `cluster`")
     vectors: FilePath | None = setting(None, "a vector file or Hugging Face model, for `vector`")
 
@@ -37,7 +40,12 @@ class Features:
 
     @classmethod
     def of(cls, settings: FeatureSettings) -> Self:
-        templates = parse_all(settings.features or [])
+        lines = list(settings.features or [])
+        if settings.template_file:
+            lines += _module("crfpp").templates(settings.template_file)
+        templates = parse_all(lines)
+        if settings.gazetteers and "gazetteer" not in _names(templates):
+            templates = parse_all([*lines, GAZETTEER_TEMPLATE])
         used = _names(templates)
         for name, key in RESOURCES.items():
             if name in used and not getattr(settings, key):
@@ -78,6 +86,11 @@ class Features:
     def check_columns(self, named: Iterable[str]) -> None:
         """Tell a misspelt attribute from a column that the user has named."""
         named = [name for name in named if name not in ("_", "token", "tag")]
+        for name in sorted(_names(self.templates).intersection(named) - self.columns - {"word"}):
+            raise UsageError(
+                f"`{name}` is a built-in attribute, so the features would not read the column of "
+                "that name; call the column something else"
+            )
         for name in sorted(self.columns - set(named)):
             if not name.removeprefix("col").isdigit():
                 choices = [*attributes.SOURCES, *attributes.step_names(), *named]
@@ -87,7 +100,9 @@ class Features:
                 )
 
     def view(self, corpus: Corpus) -> View:
-        return View(corpus, self.resources)
+        used = _names(self.templates).intersection(attributes.TEXTBOOK_SOURCES)
+        sources = {name: _module("textbook").SOURCES[name] for name in used}
+        return View(corpus, sources | self.resources)
 
 
 def _names(templates: list[Template]) -> set[str]:

@@ -1,5 +1,6 @@
 """The steps that turn a word into an attribute. An empty result means that it has none."""
 
+import importlib
 import re
 import unicodedata
 from collections.abc import Callable
@@ -14,9 +15,15 @@ Step = Callable[[Strings], Strings]
 
 # Where attributes start from, besides the columns of the input.
 DOCUMENT_SOURCES = ("casing",)
-SOURCES = ("word", "bias", *DOCUMENT_SOURCES)
+TEXTBOOK_SOURCES = ("number", "abbreviation")  # in features/textbook.py
+SOURCES = ("word", "bias", "gazetteer", *TEXTBOOK_SOURCES, *DOCUMENT_SOURCES)
 CONTINUOUS = ("value", "vector")
 _FROM_RESOURCES = ("cluster",)
+# The scripts that are written without spaces: Thai and Lao, Burmese, Khmer, Chinese and Japanese.
+UNSPACED = (
+    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u2e80-\u312f\u3400-\u9fff\uf900-\ufaff"
+    "\uff01-\uff9f\U00020000-\U000323af"
+)
 _AFFIX = re.compile(r"(prefix|suffix)([1-9]\d?)")
 
 
@@ -38,7 +45,7 @@ def _length(words: Strings) -> Strings:
     return Strings.of(map(str, distinct.tolist())).take(np.searchsorted(distinct, lengths))
 
 
-_NUMERALS = "〇零一二三四五六七八九十两兩廿百千万萬亿億"
+NUMERALS = "〇零一二三四五六七八九十两兩廿百千万萬亿億"
 _DATE_UNITS = "年月日时時分秒"
 _SCRIPTS = ("CJK", "LATIN", "HIRAGANA", "KATAKANA", "HANGUL")  # as Unicode's names spell them
 
@@ -47,8 +54,8 @@ _SCRIPTS = ("CJK", "LATIN", "HIRAGANA", "KATAKANA", "HANGUL")  # as Unicode's na
 def _script_of(character: str) -> str:
     if not character:
         return ""
-    if character in _NUMERALS + _DATE_UNITS:
-        return "numeral" if character in _NUMERALS else "date"
+    if character in NUMERALS + _DATE_UNITS:
+        return "numeral" if character in NUMERALS else "date"
     kind, name = unicodedata.category(character), unicodedata.name(character, "")
     for script in _SCRIPTS if kind[0] == "L" else ():
         if script in name:
@@ -61,6 +68,12 @@ def _script(words: Strings) -> Strings:
     return Strings.of(map(_script_of, first.words.tolist())).take(first.ids)
 
 
+def _word_by_word(module: str, name: str, words: Strings) -> Strings:
+    """A step in plain Python, whose module is imported only if a template uses it."""
+    function = getattr(importlib.import_module(f"ner_cli.features.{module}"), name)
+    return Strings.of(map(function, words.tolist()))
+
+
 STEPS: dict[str, Step] = {
     "lower": partial(_respell, kernel.LOWER),
     "fold": partial(_respell, kernel.FOLD),
@@ -68,6 +81,9 @@ STEPS: dict[str, Step] = {
     "pattern": partial(_respell, kernel.PATTERN),
     "length": _length,
     "script": _script,
+    "stem": partial(_word_by_word, "porter", "stem"),
+    "place": partial(_word_by_word, "textbook", "place"),
+    "surname": partial(_word_by_word, "textbook", "surname"),
 }
 
 

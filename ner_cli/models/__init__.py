@@ -1,16 +1,23 @@
 """The registry. A model is a module with the names that `base.Model` lists."""
 
 import importlib
-from typing import cast
+from typing import Any, cast
 
 from ner_cli.errors import unknown
+from ner_cli.features import Features
 from ner_cli.models.base import Model
+from ner_cli.models.needs import Needs
 
 # By the name in a config. A module is imported only when it is used, to keep start-up short.
 REGISTRY = {
     "crf": "ner_cli.models.crf",
+    "hmm": "ner_cli.models.hmm",
     "maxent": "ner_cli.models.maxent",
     "svm": "ner_cli.models.svm",
+    "nb": "ner_cli.models.nb",
+    "knn": "ner_cli.models.knn",
+    "tree": "ner_cli.models.tree",
+    "rules": "ner_cli.models.rules",
 }
 
 
@@ -18,3 +25,8 @@ def named(name: str) -> Model:
     if name not in REGISTRY:
         raise unknown("model", name, REGISTRY)
     return cast(Model, importlib.import_module(REGISTRY[name]))
+
+
+def needs_of(name: str, params: Any, features: Features) -> Needs:
+    model = named(name)
+    return model.needs(params, features) if hasattr(model, "needs") else Needs()
