@@ -14,9 +14,9 @@ from ner_cli.strings import Strings
 Step = Callable[[Strings], Strings]
 
 # Where attributes start from, besides the columns of the input.
-DOCUMENT_SOURCES = ("casing",)
+_RUN_SOURCES = ("run_first", "run_last", "run_before", "run_after", "run_place")
 TEXTBOOK_SOURCES = ("number", "abbreviation")  # in features/textbook.py
-SOURCES = ("word", "bias", "gazetteer", *TEXTBOOK_SOURCES, *DOCUMENT_SOURCES)
+SOURCES = ("word", "bias", "gazetteer", *TEXTBOOK_SOURCES, *_RUN_SOURCES, "sentence_case")
 CONTINUOUS = ("value", "vector")
 _FROM_RESOURCES = ("cluster",)
 # The scripts that are written without spaces: Thai and Lao, Burmese, Khmer, Chinese and Japanese.

@@ -13,6 +13,7 @@ from ner_cli.strings import Strings
 
 _NUMBERS = r"[+-]?\d{1,9}(?:\.\.[+-]?\d{1,9})?"
 _PART = re.compile(rf"([^@\s+]+?)(?:(?<=fix)(\d{{1,9}}\.\.\d{{1,9}}))?(?:\s*@\s*({_NUMBERS}))?")
+_BAG = re.compile(r"any\((.*)\)")
 _MENTIONS = re.compile(r"mentions\((.*)\)")
 
 
@@ -35,8 +36,11 @@ class Template:
     parts: tuple[Part, ...]
     transition: bool = False  # weighs a pair of tags, the previous and this one
     mentions: bool = False  # is read at the word's other mentions in the document
+    bag: str = ""  # the `any(...)` of which it is one offset; all of them give the same features
 
     def __str__(self) -> str:
+        if self.bag:
+            return self.bag
         text = " + ".join(["tag@-1"] * self.transition + [str(part) for part in self.parts])
         return f"mentions({text})" if self.mentions else text
 
@@ -56,7 +60,7 @@ class Template:
 
     @property
     def from_document(self) -> bool:
-        return self.mentions or any(p.source in attributes.DOCUMENT_SOURCES for p in self.parts)
+        return self.mentions
 
 
 def parse_all(texts: Iterable[str]) -> list[Template]:
@@ -73,6 +77,8 @@ def parse_all(texts: Iterable[str]) -> list[Template]:
 
 
 def _parse(text: str) -> list[Template]:
+    if bag := _BAG.fullmatch(text):
+        return _bag(bag[1].strip())
     mentions = _MENTIONS.fullmatch(text)
     pieces = re.split(r"(?<![@.])\+", mentions[1] if mentions else text)
     choices = [_parts(piece.strip()) for piece in pieces]
@@ -93,6 +99,16 @@ def _parse(text: str) -> list[Template]:
         if part.attribute[-1] in attributes.CONTINUOUS and (len(choices) > 1 or transition):
             raise UsageError(f"{part.attribute[-1]} is continuous, so it cannot be joined with +")
     return templates
+
+
+def _bag(text: str) -> list[Template]:
+    templates = _parse(text)
+    parts = [template.parts[0] for template in templates]
+    plain = [Template((Part(parts[0].attribute, part.offset),)) for part in parts]
+    if not templates or templates != plain or templates[0].continuous:
+        raise UsageError("any() takes one discrete attribute and a window, as in any(lower@-5..-1)")
+    name = f"any({Part(parts[0].attribute, 0)}@{parts[0].offset}..{parts[-1].offset})"
+    return [Template((part,), bag=name) for part in parts]
 
 
 def _parts(text: str) -> list[Part]:
@@ -116,6 +132,8 @@ def _numbers(text: str) -> range:
 
 def _attribute(name: str) -> tuple[str, ...]:
     steps = name.lower().split(".")
+    if "(" in name or ")" in name:
+        raise UsageError("only any(...) and mentions(...) take brackets, round a whole template")
     source = "word" if attributes.is_step(steps[0]) else steps.pop(0)
     for step in steps:
         if not attributes.is_step(step):

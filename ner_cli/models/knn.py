@@ -9,6 +9,7 @@ import numpy as np
 from ner_cli import stored
 from ner_cli.chain import Scores, padded
 from ner_cli.corpus import Corpus
+from ner_cli.errors import UsageError
 from ner_cli.features import Features
 from ner_cli.kernels import counts
 from ner_cli.kernels.neighbours import Search
@@ -110,6 +111,9 @@ def _weight(slot: np.ndarray, tags: np.ndarray, weighting: str) -> float:
 def fit(training: Training, params: Params) -> Neighbours:
     corpus, tag_set = training.corpus, training.tag_set
     per_token.check(training.features)
+    for template in training.features.templates:
+        if template.bag:
+            raise UsageError(f"kNN compares place by place, so write `{template}` without any()")
     view = training.features.view(corpus)
     slots = Slots.learn(training, view, params.bins)[0]
     tags = tag_set.encode(corpus.labelled, corpus.sentences)

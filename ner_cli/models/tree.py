@@ -206,7 +206,7 @@ def fit(training: Training, params: Params) -> Tree:
     slots, describe_slot = Slots.learn(training, view, params.bins)
     tags = tag_set.encode(corpus.labelled, corpus.sentences)
     ids = slots.rows(view)(0, len(corpus))
-    if any(template.mentions for template in training.features.templates):
+    if any(template.mentions or template.bag for template in training.features.templates):
         ids.sort(1)
         ids[:, 1:] *= ids[:, 1:] != ids[:, :-1]
     usual = None
