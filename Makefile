@@ -3,8 +3,10 @@ BIN := .venv/bin
 NER := $(BIN)/ner
 KERNELS := $(wildcard ner_cli/kernels/*.py ner_cli/kernels/*.pxd) setup.py
 
-.PHONY: install demo test lint fuzz clean
+.PHONY: install demo test lint fuzz corpora bench chart release-check clean
 .DELETE_ON_ERROR:
+# Two pips must not write to one environment at once.
+.NOTPARALLEL:
 
 install: .venv/compiled
 
@@ -20,9 +22,12 @@ install: .venv/compiled
 	$(BIN)/pip install --quiet --requirement $@.txt
 	touch $@
 
+# A first install has just compiled the kernels, after Make judged this target, so look again.
+# setuptools does not notice new compiler flags, hence --force.
 .venv/compiled: $(KERNELS) | .venv/installed
 	if [ -n "$$(find $(KERNELS) -newer $@)" ]; then \
-		$(MAKE) .venv/with-dev && $(BIN)/python setup.py --quiet build_ext --inplace; fi
+		$(MAKE) .venv/with-dev && $(BIN)/python setup.py --quiet build_ext --inplace \
+		$(if $(filter setup.py,$?),--force); fi
 	touch $@
 
 demo: install
@@ -40,6 +45,18 @@ lint: .venv/with-dev
 
 fuzz: install .venv/with-dev
 	bash tests/fuzz/run.sh
+
+corpora:
+	$(PYTHON) data/download.py corpora $(ONLY)
+
+bench: install .venv/with-bench .venv/with-vectors
+	$(BIN)/python -m benchmarks $(ONLY) $(if $(QUICK),--quick)
+
+chart: install
+	$(BIN)/python -m benchmarks.chart docs/speed.svg
+
+release-check: .venv/with-dev
+	bash .ci/release-check $(if $(ALL),--all)
 
 clean:
 	rm -rf .venv build dist *.egg-info

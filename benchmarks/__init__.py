@@ -1,0 +1,1 @@
+"""Measurements against other tools; `make bench` runs them."""
