@@ -21,7 +21,7 @@ from ner_cli.formats.writer import Writer
 from ner_cli.schemes import Scheme
 from ner_cli.tokenizer import Tokenizer
 
-__all__ = ["Mention", "mentions", "texts_of"]
+__all__ = ["Mention", "mentions", "origin_of", "texts_of"]
 
 _READERS = {
     "conll": "conll.ConllReader",

@@ -9,6 +9,7 @@ from ner_cli.errors import unknown
 from ner_cli.formats.layout import header_names, sample
 from ner_cli.formats.options import ReadOptions
 from ner_cli.formats.tags import is_tag
+from ner_cli.tokenizer.characters import is_wide
 
 READ = ("conll", "conllu", "csv", "jsonl", "brat", "text", "lines", "tokens")
 WRITTEN = (
@@ -96,12 +97,13 @@ def by_content(source: files.Input, options: ReadOptions) -> str:
         return "conllu"
     if _QUOTED_QUOTE.search(head) and not re.search(rb'(?m)(^|\t)"(\t|$)', head):
         return "csv"
-    if _plainly_columns(head, lines, rows, options):
-        return "conll"
     if (delimiter := delimiter_of(lines)) and delimiter != "\t":
         columns = zip(*(row.split(delimiter) for row in rows if '"' not in row), strict=False)
-        if any(map(_plainly_tags, columns)):
+        header = header_names(tuple(lines[0].split(delimiter)))
+        if header or any(map(_plainly_tags, columns)):
             return "csv"
+    if _plainly_columns(head, lines, rows, options):
+        return "conll"
     named = options.columns or files.extension(source.path) == ".tsv"
     return "conll" if named or options.labels != "ignore" else "text"
 
@@ -139,7 +141,10 @@ def _plainly_columns(head: bytes, lines: list[str], rows: list[str], options: Re
         return False
     if len(columns) == 1:
         gaps = len(re.findall(r"\S[ \t]*\n[ \t]*\n", "\n".join(lines)))
-        return 0 < gaps < 0.75 * len(rows) and all(map(_WORD.fullmatch, columns[0]))
+        # A line of Chinese has no spaces either, but its words are short.
+        wide = [len(word) for word in columns[0] if is_wide(word[0])]
+        short = sum(wide) <= 3 * len(wide)
+        return 0 < gaps < 0.75 * len(rows) and short and all(map(_WORD.fullmatch, columns[0]))
     if any(map(_plainly_tags, columns)) or (rows[:1] and "-DOCSTART-" in rows[0]):
         return True
     if header_names(tuple(column[0] for column in columns)):

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import groupby
 
 from ner_cli.errors import DataError, UsageError
 from ner_cli.formats.options import ReadOptions
@@ -93,7 +93,10 @@ def holds_tags(values: tuple[str, ...]) -> bool:
 
 
 def _repeats(values: tuple[str, ...]) -> bool:
-    return sum(a == b or not b for a, b in pairwise(values)) > max(0.7 * len(values), 4)
+    """Whether the values come in runs, as the names of sentences do."""
+    runs = [value for value, _ in groupby(filter(None, values))]
+    share = 0.6 if len(set(runs)) == len(runs) else 0.3
+    return len(runs) < min(share * len(values), len(values) - 3)
 
 
 def _is_bookkeeping(values: tuple[str, ...]) -> bool:

@@ -1,6 +1,7 @@
 """One JSON record as a Document, whichever tool wrote it."""
 
 from itertools import accumulate, chain, pairwise
+from operator import add
 from typing import Any
 
 from ner_cli.errors import DataError
@@ -51,7 +52,7 @@ class RecordReader:
                 what = "records whose tokens do not spell their text"
                 self._options.report.count(what, self._where)
         if sentences is not None and cuts is None and (text is None or _by_tags(record)):
-            text = "\n".join(map(_joined, sentences))
+            text = "\n".join(map(joined, sentences))
             cuts = _located(sentences, text)
         assert text is not None
         cuts = cuts or _prodigy_cuts(record.get("tokens"), text)
@@ -213,7 +214,7 @@ def _are_fragments(pieces: Any, start: int, end: int) -> bool:
     return set(map(type, edges)) == {int} and (min(edges), max(edges)) == (start, end)
 
 
-def _joined(words: list[str]) -> str:
+def joined(words: list[str]) -> str:
     text = " ".join(words)
     if text.isascii():
         return text
@@ -225,15 +226,20 @@ def _joined(words: list[str]) -> str:
 
 def _located(sentences: list[list[str]], text: str) -> Cuts | None:
     """Where the tokens are, if the text is just they and white space."""
+    words = list(chain.from_iterable(sentences))
+    firsts = [0, *accumulate(map(len, sentences[:-1]))]
+    if words and " ".join(words) == text.replace("\n", " "):
+        lengths = list(map(len, words))
+        starts = list(map(add, accumulate(lengths[:-1], initial=0), range(len(words))))
+        return Cuts(starts, list(map(add, starts, lengths)), firsts)
     starts, ends, at = [], [], 0
-    for word in chain.from_iterable(sentences):
+    for word in words:
         start = text.find(word, at)
         if start < 0 or (start > at and text[at:start].strip(BLANKS)):
             return None
         at = start + len(word)
         starts.append(start)
         ends.append(at)
-    firsts = [0, *accumulate(map(len, sentences[:-1]))]
     return None if text[at:].strip(BLANKS) else Cuts(starts, ends, firsts)
 
 

@@ -119,7 +119,7 @@ def of(corpus: Corpus, chars: bool) -> State:
     if suffixes:  # then apostrophes that stand alone are quotes, and say nothing of O'Brien
         joins[ord("'"), _LETTER, _LETTER] = 1
     links = b"://" in text or not seen.number_of("http")
-    runs = b".." in text or b"--" in text or joins[ord("-"), _LETTER, _LETTER]
+    runs = seen.keeps_runs()
     return {
         "chars": bool(chars or single),
         "segmented": bool(segmented and not chars),
@@ -189,6 +189,13 @@ class _Evidence:
         joins[_NEVER_AT_EDGES, _EDGE] = joins[_NEVER_AT_EDGES, :, _EDGE] = False
         joins[:, _EDGE, _EDGE] = False
         return joins.astype(np.uint8)
+
+    def keeps_runs(self) -> bool:
+        """Whether ... and -- are more often one token than several."""
+        marks = self.words.first[self.ids[self._alone]]
+        repeated = (np.diff(self._alone) == 1) & (marks[1:] == marks[:-1])
+        split = (repeated & ((marks[1:] == ord(".")) | (marks[1:] == ord("-")))).sum()
+        return bool(4 * sum(map(self.number_of, ("...", "..", "--"))) + 2 > split)
 
     def clitics(self) -> tuple[tuple[str, ...], tuple[str, ...], bool]:
         """What is split off after an apostrophe, what before one, and whether n't is."""
