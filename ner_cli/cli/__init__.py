@@ -13,7 +13,7 @@ import click
 from ner_cli import __version__
 from ner_cli.errors import NerError
 
-COMMANDS = ("train", "tag", "eval", "convert", "config")
+COMMANDS = ("train", "tag", "eval", "convert", "compare", "inspect", "config")
 
 
 class _Commands(click.Group):

@@ -1,5 +1,4 @@
 import math
-import sys
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -9,17 +8,15 @@ from ner_cli.cli.options import option
 from ner_cli.errors import NerError
 
 if TYPE_CHECKING:
-    from ner_cli.evaluation.evaluator import Wanted
     from ner_cli.evaluation.job import Scored
-    from ner_cli.formats.options import ReadOptions
 
 _ERRORS_ON_A_PAGE = 500  # of each kind, unless --errors asks for all
 
 
-def _fraction(ctx: click.Context, param: click.Parameter, value: float | None) -> float | None:
-    if value is not None and math.isnan(value):
+def _fraction(ctx: click.Context, param: click.Parameter, value: float) -> float:
+    if math.isnan(value):
         raise click.BadParameter("not a number")
-    return value / 100 if value is not None and value > 1 else value
+    return value / 100 if value > 1 else value
 
 
 @options.subcommand("eval")
@@ -28,6 +25,7 @@ def _fraction(ctx: click.Context, param: click.Parameter, value: float | None) -
 @option(
     "--min-f1",
     type=click.FloatRange(0, 100),
+    default=0,
     metavar="F1",
     callback=_fraction,
     help="Exit with status 1 if micro F1 is lower, as in 85 or 0.85.",
@@ -61,7 +59,7 @@ def _fraction(ctx: click.Context, param: click.Parameter, value: float | None) -
 def command(
     paths: tuple[str, ...],
     model: str | None,
-    min_f1: float | None,
+    min_f1: float,
     jobs: int,
     intervals: bool,
     details: bool,
@@ -84,12 +82,16 @@ def command(
     ner eval test.conll old.conll new.conll
     """
     gold, *predicted = paths or ["-"]
-    _check_usage(paths, model, train, form, intervals or details or errors, align)
-    from ner_cli import files
+    results.check_inputs([gold, *predicted, model, train], output, "give GOLD PREDICTED")
+    if model and predicted:
+        raise click.UsageError("give either prediction files or -m MODEL, not both")
+    if align and not predicted:
+        raise click.UsageError("--align matches two files: GOLD PREDICTED")
+    if form == "conlleval" and (intervals or details or errors or train or len(predicted) > 1):
+        raise click.UsageError("conlleval's report has one prediction and no further analysis")
     from ner_cli.evaluation import job
     from ner_cli.evaluation.evaluator import Wanted
 
-    files.check_output(output, [*paths, model, train])
     with options.reporting() as report:
         read = options.read_options(report, **reading)
         page = form == "html"
@@ -100,51 +102,19 @@ def command(
             job.training_mentions(train, read) if train else None,
         )
         if model:
-            scored = [_score_model(gold, model, read, wanted, jobs)]
+            from ner_cli.tagger import Tagger
+
+            scored = [job.score_model(gold, Tagger.load(model), model, read, wanted, jobs)]
         elif predicted:
             scored = job.score_files(gold, predicted, read, wanted, align)
         else:
-            scored = [job.score_tagged(gold, read, wanted)]
+            scored = [job.score_both(gold, read, wanted)]
         results.write(output, _rendered(scored, form, report.lines()))
-    for each in scored if min_f1 is not None else ():
+    for each in scored:
         if (f1 := each.result["micro"]["f1"]) < min_f1 - 1e-12:
             raise NerError(
                 f"{each.result['file']}: micro F1 is {100 * f1:.4f}, below {100 * min_f1:g}"
             )
-
-
-def _check_usage(
-    paths: tuple[str, ...],
-    model: str | None,
-    train: str | None,
-    form: str,
-    analysis: bool,
-    align: str | None,
-) -> None:
-    if not paths and sys.stdin.isatty():
-        raise click.UsageError("give GOLD PREDICTED or GOLD -m MODEL, or pipe `ner tag` in")
-    if [*(paths or ["-"]), train].count("-") > 1:
-        raise click.UsageError("only one input can be standard input")
-    if model and len(paths) > 1:
-        raise click.UsageError("give either prediction files or -m MODEL, not both")
-    if align and len(paths) < 2:
-        raise click.UsageError("--align matches two files: GOLD PREDICTED")
-    if form == "conlleval" and (analysis or train or len(paths) > 2):
-        raise click.UsageError("conlleval's report has one prediction and no further analysis")
-
-
-def _score_model(
-    path: str, model: str, read: "ReadOptions", wanted: "Wanted", jobs: int
-) -> "Scored":
-    from ner_cli.evaluation.job import score_model
-    from ner_cli.schemes import TagSet
-    from ner_cli.tagger import Tagger
-
-    tagger = Tagger.load(model)
-    written = TagSet(tagger.scheme, tagger.tag_set.type_names)
-    return score_model(
-        path, tagger.reading(read), wanted, model, lambda b: tagger.predict(b).spans, written, jobs
-    )
 
 
 def _rendered(scored: list["Scored"], form: str, notes: list[str]) -> str:
@@ -159,5 +129,5 @@ def _rendered(scored: list["Scored"], form: str, notes: list[str]) -> str:
         from ner_cli.evaluation.page import page
 
         return page(found)
-    tables = lambda: views.tables(found, form == "csv")  # noqa: E731
-    return results.rendered(form, found if len(found) > 1 else found[0], tables)
+    result = found if len(found) > 1 else found[0]
+    return results.rendered(form, result, lambda: views.tables(found, form == "csv"))

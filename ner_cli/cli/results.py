@@ -1,5 +1,6 @@
 """Where and in what format the commands that measure things write their results."""
 
+import sys
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -47,6 +48,17 @@ def writing(*formats: str) -> options.Decorator:
             help=f"{', '.join(formats)}.  [default: by extension, or {formats[0]}]",
         ),
     )
+
+
+def check_inputs(paths: Sequence[str | None], output: str, remedy: str) -> None:
+    """Refuse before any work what would wait on a keyboard, or destroy an input."""
+    from ner_cli import files
+
+    if paths.count(files.STANDARD) > 1:
+        raise click.UsageError("only one input can be standard input")
+    if files.STANDARD in paths and sys.stdin.isatty():
+        raise click.UsageError(f"{remedy}, or pipe the data in")
+    files.check_output(output, paths)
 
 
 def rendered(form: str, result: Any, tables: Callable[[], Sequence["Table"]]) -> str:

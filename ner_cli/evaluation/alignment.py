@@ -8,7 +8,7 @@ import numpy as np
 
 from ner_cli.corpus import Corpus, Spans
 from ner_cli.errors import DataError, Report
-from ner_cli.strings import Column, Strings, offsets_of
+from ner_cli.strings import Strings, offsets_of
 
 # What two files must share:
 #   tokens      the same tokens
@@ -54,7 +54,7 @@ class _Side:
             self._hold(Corpus.join([*rest, *parts]))
         return bool(parts)
 
-    def offsets(self, tokens: np.ndarray | slice) -> np.ndarray:
+    def offsets(self, tokens: np.integer | slice) -> np.ndarray:
         """Where these tokens start in `keys`."""
         return self._offsets[tokens] - self._offsets[self.done]
 
@@ -95,8 +95,8 @@ def aligned(
                 yield _recut(a, a_offsets, b, b_offsets, text, report)
             else:
                 _check_sentences(a, b, align, report)
-                columns = a.columns | {"predicted": b.columns["tag"]} if "tag" in b.columns else {}
-                yield replace(a, columns=columns or a.columns, predicted=b.spans)
+                tags = {"predicted": b.columns["tag"]} if "tag" in b.columns else {}
+                yield replace(a, columns=a.columns | tags, predicted=b.spans)
         elif not shorter.extend(len(shorter.corpus) - shorter.done):
             if len(longer.keys) == reach and longer.extend(0):
                 continue
@@ -126,7 +126,8 @@ def _last_cut(ours: _Side, theirs: _Side, reach: int) -> tuple[int, int] | None:
     if not reach:
         return None
     sentences, spans = ours.corpus.sentences, theirs.corpus.labelled
-    first, last = np.searchsorted(sentences, np.int32([ours.done, ours.token_at(reach)]), "right")
+    bounds = np.array([ours.done, ours.token_at(reach)], np.int32)
+    first, last = np.searchsorted(sentences, bounds, "right")
     for end in sentences[first:last][::-1]:
         offset = ours.offsets(end)
         token = np.int32(theirs.token_at(offset))
@@ -190,7 +191,7 @@ def _recut(
             report.count("entities of white space alone, left out", corpus.where(token))
         return replace(spans, starts=starts, ends=ends).take(starts < ends)
 
-    tokens: Column = Strings(text, cuts[:-1], cuts[1:]).intern()
+    tokens = Strings(text, cuts[:-1], cuts[1:]).intern()
     within = np.searchsorted(gold_offsets, cuts[:-1], "right") - 1
     return Corpus(
         {"token": tokens},

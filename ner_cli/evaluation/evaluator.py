@@ -52,7 +52,8 @@ class Evaluator:
 
     def result(self) -> Result:
         wanted = self._wanted
-        result = self.tally.result() | {"tokens": self.tokens, "sentences": self.sentences}
+        result = self.tally.result()
+        result.update(tokens=self.tokens, sentences=self.sentences)
         if self._plain:
             result["accuracy"] = result["micro"]["recall"]
         elif list(result["types"]) == [""]:  # B, M, E and S alone, as in word segmentation

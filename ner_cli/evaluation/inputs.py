@@ -4,22 +4,47 @@ import os
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain
+from typing import Protocol
 
 from ner_cli import files
-from ner_cli.corpus import Corpus
-from ner_cli.errors import DataError
+from ner_cli.corpus import Corpus, Prediction
+from ner_cli.errors import DataError, Report
 from ner_cli.evaluation.alignment import Align, aligned
 from ner_cli.evaluation.scores import Tally
 from ner_cli.formats import Stream
 from ner_cli.formats.conll import Rows
 from ner_cli.formats.options import ReadOptions
-from ner_cli.schemes import PLAIN
+from ner_cli.schemes import PLAIN, Scheme, TagSet
+from ner_cli.strings import Column, Strings
+from ner_cli.tokenizer import Tokenizer
 
 _ENOUGH = 20  # entities in each column, past which unrelated types are no accident
 
 
 def name_of(path: str) -> str:
     return "<stdin>" if path == files.STANDARD else path
+
+
+class Model(Protocol):
+    """What scoring asks of a Tagger."""
+
+    @property
+    def scheme(self) -> Scheme: ...
+
+    @property
+    def tokenizer(self) -> Tokenizer: ...
+
+    def reading(self, options: ReadOptions) -> ReadOptions: ...
+
+    def predict(self, corpus: Corpus) -> Prediction: ...
+
+
+def tagged(batch: Corpus, model: Model, report: Report) -> Corpus:
+    """A gold batch with what the model finds in it, as `ner tag` would add it."""
+    spans = model.predict(batch).spans
+    written = TagSet(model.scheme, spans.type_names)
+    tags = Column(written.encode(spans, batch.sentences), Strings.of(written.names))
+    return replace(batch, columns=batch.columns | {"predicted": tags}, predicted=spans)
 
 
 class Gold:

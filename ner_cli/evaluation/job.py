@@ -1,23 +1,21 @@
 """Scoring files: from paths to results."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ner_cli import parallel
-from ner_cli.corpus import Corpus, Spans
+from ner_cli.corpus import Corpus
 from ner_cli.errors import DataError
 from ner_cli.evaluation import resampling
 from ner_cli.evaluation.alignment import Align
 from ner_cli.evaluation.evaluator import Evaluator, Wanted
-from ner_cli.evaluation.inputs import Gold, Markers, name_of
+from ner_cli.evaluation.inputs import Gold, Markers, Model, name_of, tagged
 from ner_cli.evaluation.mentions import Text
 from ner_cli.evaluation.scores import Result
 from ner_cli.formats import Stream
 from ner_cli.formats.options import ReadOptions
-from ner_cli.schemes import TagSet
-from ner_cli.strings import Column, Strings
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +36,7 @@ def training_mentions(path: str, options: ReadOptions) -> np.ndarray:
     return np.sort(np.concatenate(keys))
 
 
-def score_tagged(path: str, options: ReadOptions, wanted: Wanted) -> Scored:
+def score_both(path: str, options: ReadOptions, wanted: Wanted) -> Scored:
     """A file that has a column of predictions after its own tags."""
     gold = Gold(path, replace(options, labels="both", allow_plain=True))
     return _score(gold, gold.name, gold.batches, wanted)
@@ -60,25 +58,12 @@ def score_files(
 
 
 def score_model(
-    path: str,
-    options: ReadOptions,
-    wanted: Wanted,
-    name: str,
-    predict: Callable[[Corpus], Spans],
-    written: TagSet,
-    jobs: int,
+    path: str, model: Model, name: str, options: ReadOptions, wanted: Wanted, jobs: int
 ) -> Scored:
-    """What `predict` finds in a gold file, as if `ner tag` had added it in the tags `written`."""
-    gold = Gold(path, options)
+    gold = Gold(path, model.reading(options))
     evaluator = Evaluator(wanted, gold.plain)
-    names = Strings.of(written.names)
-
-    def tag(batch: Corpus) -> Corpus:
-        spans = predict(batch)
-        tags = Column(written.encode(spans, batch.sentences), names)
-        return replace(batch, columns=batch.columns | {"predicted": tags}, predicted=spans)
-
-    parallel.pipeline(filter(len, gold.batches), tag, evaluator.add, jobs)
+    batches = filter(len, gold.batches)
+    parallel.pipeline(batches, lambda b: tagged(b, model, options.report), evaluator.add, jobs)
     return _finish(gold, name, evaluator)
 
 
@@ -91,4 +76,6 @@ def _score(gold: Gold, name: str, batches: Iterable[Corpus], wanted: Wanted) -> 
 
 def _finish(gold: Gold, name: str, evaluator: Evaluator) -> Scored:
     gold.check_types(evaluator.tally, name)
-    return Scored({"file": name, **evaluator.result()}, evaluator, gold.markers)
+    return Scored(
+        {"file": name, "gold_file": gold.name, **evaluator.result()}, evaluator, gold.markers
+    )

@@ -34,3 +34,10 @@ def joined(tokens: list[str]) -> str:
 
 def shown(corpus: Corpus, start: int, end: int) -> str:
     return joined([corpus.tokens[token] for token in range(start, end)])
+
+
+def pieces(tokens: list[str], start: int, end: int) -> tuple[str, str, str]:
+    """The joined tokens, cut into what is before a range, the range, and what is after."""
+    inside, stop = joined(tokens[start:end]), len(joined(tokens[:end]))
+    whole = joined(tokens)
+    return whole[: stop - len(inside)], inside, whole[stop:]

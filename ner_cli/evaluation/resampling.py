@@ -61,16 +61,14 @@ class Sample:
         self._counts = np.array([missed + correct, wrong + correct, correct], np.int64)
         self.micro = measures(*self._counts.sum(axis=2))  # each is [RESAMPLES]
 
+    def method(self) -> Result:
+        return {"unit": self.unit, "units": self.n, "resamples": RESAMPLES, "level": LEVEL}
+
     def add_intervals(self, result: Result) -> None:
         """Give each score in `result` its interval."""
-        result["resampling"] = {
-            "unit": self.unit,
-            "units": self.n,
-            "resamples": RESAMPLES,
-            "level": LEVEL,
-        }
+        result["resampling"] = self.method()
         typed = measures(*self._counts)
-        present = self._counts.any(axis=0)  # a resample may hold no entity of a rare type
+        present = self._counts.sum(axis=0) > 0  # a resample may hold no entity of a rare type
         order = np.argsort(self._types)  # a fixed order of sums, whatever the batches were
         for key, values in typed.items():
             result["micro"][f"{key}_interval"] = interval(self.micro[key])

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+WIDEST_MATRIX = 20  # labels; past that, a matrix is shown as a list of its cells
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
@@ -24,7 +25,8 @@ class Table:
     def numeric(self) -> list[bool]:
         """By column: whether it holds figures."""
         return [
-            any(isinstance(row[k], Figure | int) for row in self.rows)
+            all(isinstance(row[k], Figure | int) or not row[k] for row in self.rows)
+            and any(row[k] != "" for row in self.rows)
             for k in range(len(self.head))
         ]
 
@@ -52,7 +54,7 @@ def _width(text: str) -> int:
 
 def _aligned(rows: list[list[str]], numeric: list[bool]) -> list[list[str]]:
     # One long cell may overflow its column: padding every row to it would multiply the output.
-    widths = [min(max(map(_width, column)), 48) for column in zip(*rows, strict=True)]
+    widths = [min(max(map(_width, column)), 80) for column in zip(*rows, strict=True)]
 
     def pad(cell: str, width: int, right: bool) -> str:
         room = " " * (width - _width(cell))
@@ -80,7 +82,7 @@ def _markdown(table: Table) -> str:
     rows[1] = ["-" * (len(c) - 1) + "-:"[right] for c, right in zip(rows[1], numeric, strict=True)]
     title = f"### {escaped(table.title)}\n\n" if table.title else ""
     note = f"\n{escaped(table.note)}\n" if table.note else ""
-    return title + "".join(f"| {' | '.join(row)} |\n" for row in rows) + note
+    return title + "".join(f"| {' | '.join(row)} |\n" for row in rows if row) + note
 
 
 def _csv(table: Table) -> str:

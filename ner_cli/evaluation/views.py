@@ -5,11 +5,10 @@ from dataclasses import replace
 
 from ner_cli.evaluation.mentions import joined
 from ner_cli.evaluation.scores import Result
-from ner_cli.evaluation.tables import Cell, Figure, Table, percent, type_name
+from ner_cli.evaluation.tables import WIDEST_MATRIX, Cell, Figure, Table, percent, type_name
 
 _MEASURES = ("precision", "recall", "f1")
 _COUNTS = ("gold", "predicted", "correct")
-_WIDEST_MATRIX = 20  # types; past that, the confusions are a list
 _MATCHING = {
     "strict": "strict: same edges, same type",
     "boundary": "boundary: same edges, any type",
@@ -77,7 +76,7 @@ def error_counts(result: Result) -> Table:
 def confusion(result: Result) -> Table:
     counts = {(cell["gold"], cell["predicted"]): cell["count"] for cell in result["confusion"]}
     names = [*result["types"], None]
-    if len(names) > _WIDEST_MATRIX + 1:
+    if len(names) > WIDEST_MATRIX + 1:
         cells = sorted((cell for cell in counts if cell[0] != cell[1]), key=lambda c: -counts[c])
         rows = [[*map(type_name, cell), counts[cell]] for cell in cells]
         return Table("Confusions", ["gold", "predicted", "count"], rows)
