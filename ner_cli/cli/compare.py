@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from ner_cli.cli import options, results
+from ner_cli.cli import completion, options, results
 from ner_cli.cli.options import option
 from ner_cli.cli.progress import Bar
 
@@ -31,6 +31,7 @@ from ner_cli.cli.progress import Bar
     group="Runs",
     multiple=True,
     metavar="CONFIG",
+    shell_complete=completion.configs,
     help="A YAML file or a preset; repeat it for each.  [default: crf]",
 )
 @option(

@@ -10,6 +10,7 @@ from ner_cli.errors import NerError
 if TYPE_CHECKING:
     from ner_cli.evaluation.job import Scored
 
+_BATCH_BYTES = 1 << 18  # so that a batch of each file stays in the cache
 _ERRORS_ON_A_PAGE = 500  # of each kind, unless --errors asks for all
 
 
@@ -93,7 +94,7 @@ def command(
     from ner_cli.evaluation.evaluator import Wanted
 
     with options.reporting() as report:
-        read = options.read_options(report, **reading)
+        read = options.read_options(report, batch_bytes=_BATCH_BYTES, **reading)
         page = form == "html"
         wanted = Wanted(
             intervals or page,

@@ -1,6 +1,7 @@
 """The three ways to give `ner eval` its labels, each as gold batches with `predicted` spans."""
 
 import os
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain
@@ -116,12 +117,11 @@ class Markers:
         self.tally = Tally()
 
     def add(self, lines: list[str], both: bool) -> None:
-        for fields in map(str.split, lines):
-            gold, predicted = (
-                tag if both and tag[:2] in ("B-", "I-") else "O" for tag in ["", *fields][-2:]
-            )
-            self.lines += 1
-            self.agreeing += gold == predicted
-            self.tally.gold[gold[2:]] += gold != "O"
-            self.tally.predicted[predicted[2:]] += predicted != "O"
-            self.tally.correct[gold[2:]] += gold != "O" and gold[2:] == predicted[2:]
+        for line, n in Counter(lines).items():
+            tags = ["", *line.split()][-2:]
+            gold, predicted = (tag if both and tag[:2] in ("B-", "I-") else "O" for tag in tags)
+            self.lines += n
+            self.agreeing += n * (gold == predicted)
+            self.tally.gold[gold[2:]] += n * (gold != "O")
+            self.tally.predicted[predicted[2:]] += n * (predicted != "O")
+            self.tally.correct[gold[2:]] += n * (gold != "O" != predicted and gold[2:] == predicted[2:])

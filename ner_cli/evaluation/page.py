@@ -9,13 +9,14 @@ from ner_cli.evaluation.mentions import pieces
 from ner_cli.evaluation.scores import Result
 from ner_cli.evaluation.tables import Table, percent, printable, type_name
 
-_OPEN_LIST = 25  # errors of a kind that are shown without a click
+_OPEN_LIST = 6  # errors of a kind that are shown without a click
 _STYLE = """
 :root { color-scheme: light dark; --line: #8885; --soft: light-dark(#5b6470, #a3acb8);
   --blue: light-dark(#2563b0, #5d9be6); --gold: #d9a40055; --found: #3b82f644 }
 body { font: 15px/1.5 system-ui, sans-serif; max-width: 62rem; margin: 2rem auto; padding: 0 1rem }
 h1 { font-size: 1.5rem; margin: 2rem 0 0; overflow-wrap: anywhere }
 h2 { font-size: 1.1rem; margin: 2.2rem 0 .5rem }
+h3 { font-size: 1rem; margin: 1.4rem 0 .3rem }
 p, small, th { color: var(--soft) }
 p { margin: .4rem 0; overflow-wrap: anywhere }
 .scroll { overflow-x: auto }
@@ -96,11 +97,13 @@ def _report(result: Result) -> Iterator[str]:
         yield "<h2>Errors in context</h2>"
     for kind, n in counts.items():
         if listed := [error for error in result["errors"] if error["kind"] == kind]:
-            cut = f" (the first {len(listed)}; --errors lists all)" if len(listed) < n else ""
-            yield "<details open>" if n <= _OPEN_LIST else "<details>"
-            yield f"<summary>{views.kind_name(kind)}: {n}{cut}</summary>"
-            yield from map(_error, listed)
-            yield "</details>"
+            yield f"<h3>{views.kind_name(kind).capitalize()}: {n}</h3>"
+            yield from map(_error, listed[:_OPEN_LIST])
+            if rest := listed[_OPEN_LIST:]:
+                cut = "; --errors lists all" if len(listed) < n else ""
+                yield f"<details><summary>{len(rest)} more{cut}</summary>"
+                yield from map(_error, rest)
+                yield "</details>"
 
 
 def _chart(bars: Iterable[str]) -> str:
