@@ -126,7 +126,9 @@ def test_the_extension_picks_the_format(ner, splits, tmp_path):
     ],
 )
 def test_mistakes_are_named(ner, write, options, status, message):
-    train = write("train.conll", "Oslo B-LOC\n\nit ?\n" if "data has" not in message else "a O\n\nb O\n")
+    train = write(
+        "train.conll", "Oslo B-LOC\n\nit ?\n" if "data has" not in message else "a O\n\nb O\n"
+    )
     result = ner("compare", train, *options, stdin="Oslo B-LOC\n", status=status)
     assert message in result.stderr
     assert not result.stdout

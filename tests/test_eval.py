@@ -1,5 +1,6 @@
 import math
 import random
+from itertools import pairwise
 
 import pytest
 import scoring
@@ -77,7 +78,7 @@ def test_files_cut_into_other_tokens_and_sentences_are_scored_by_characters(writ
             edges = [at]
             while edges[-1] < len(text) and (len(edges) == 1 or rng.random() < 0.8):
                 edges.append(min(edges[-1] + rng.randint(1, 2), len(text)))
-            tokens = [text[a:b] for a, b in zip(edges, edges[1:], strict=False)]
+            tokens = [text[a:b] for a, b in pairwise(edges)]
             spans = scoring.random_spans(rng, len(tokens), "X")
             lines += columns([(tokens, spans)], 1)
             places |= {(edges[start], edges[end]) for start, end, _ in spans}
@@ -139,6 +140,7 @@ def test_other_sentence_breaks_are_scored_and_noted(ner, write):
         ("1\tEU\tB-ORG\t-\n2\trejects\tO\t-\n", ["--columns", "_,token,tag"]),
         ("".join(f"w{k} B-GENE B-PER\nx{k} O O\n\n" for k in range(20)), []),
         ("".join(f"w{k} lemma{k} NOUN\n\n" for k in range(20)), []),
+        ("Oslo B-ORG B-LOC\nZoo I-ORG O\nin O O\nOslo B-LOC O\n\n" * 20, []),
         ("Just a line of prose.\nAnd one more line here.\n", []),
         ("", []),
         ("-DOCSTART- O O\n\n", []),

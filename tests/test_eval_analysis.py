@@ -91,7 +91,10 @@ def test_seen_and_unseen(ner, write):
     result = as_json(ner, "eval", "--train", path, stdin=columns(test, 1, 2))
     for key, seen in (("seen", True), ("unseen", False)):
         part = [
-            (tokens, *([s for s in x if ("".join(tokens[s[0] : s[1]]) in known) == seen] for x in xs))
+            (
+                tokens,
+                *([s for s in x if ("".join(tokens[s[0] : s[1]]) in known) == seen] for x in xs),
+            )
             for tokens, *xs in test
         ]
         assert counted(result[key]) == scoring.counts(part)

@@ -141,4 +141,7 @@ def test_a_damaged_model_is_an_error(ner, write):
 )
 def test_published_corpora(ner, real, name, scheme, counts):
     result = as_json(ner, "inspect", real / "corpora" / name / "test.txt", "--limit", 1)
-    assert [result[key] for key in ("scheme", "sentences", "tokens", "entities")] == [scheme, *counts]
+    assert [result[key] for key in ("scheme", "sentences", "tokens", "entities")] == [
+        scheme,
+        *counts,
+    ]

@@ -7,14 +7,18 @@ from dataclasses import replace
 from itertools import chain
 from typing import Protocol
 
+import numpy as np
+
 from ner_cli import files
-from ner_cli.corpus import Corpus, Prediction
+from ner_cli.corpus import Corpus, Prediction, Spans
 from ner_cli.errors import DataError, Report
 from ner_cli.evaluation.alignment import Align, aligned
 from ner_cli.evaluation.scores import Tally
 from ner_cli.formats import Stream
 from ner_cli.formats.conll import Rows
+from ner_cli.formats.layout import sample
 from ner_cli.formats.options import ReadOptions
+from ner_cli.formats.tags import is_tag
 from ner_cli.schemes import PLAIN, Scheme, TagSet
 from ner_cli.strings import Column, Strings
 from ner_cli.tokenizer import Tokenizer
@@ -54,6 +58,7 @@ class Gold:
     def __init__(self, path: str, options: ReadOptions, keep: bool = False) -> None:
         self.path, self.name, self._options = path, name_of(path), options
         self.markers = Markers()
+        self._nested = 0  # spans of a second column that lie inside the first one's
         batches = self._read()
         first = next((batch for batch in batches if len(batch)), None)
         if first is None:
@@ -62,6 +67,8 @@ class Gold:
         self.plain = options.scheme is PLAIN or (
             isinstance(first.origin, Rows) and first.origin.layout.plain
         )
+        if isinstance(first.origin, Rows) and not options.columns:
+            self._check_last_column(first.origin)
         self.batches: Iterable[Corpus] = chain([first], batches)
         if keep:
             self.batches = [replace(batch, origin=None) for batch in self.batches]
@@ -70,6 +77,8 @@ class Gold:
         for batch in Stream([self.path], self._options):
             if isinstance(batch.origin, Rows):
                 self.markers.add(batch.origin.markers.tolist(), self._options.labels == "both")
+            if batch.predicted is not None:
+                self._nested += _within(batch.predicted, batch.labelled)
             yield batch
 
     def against(self, path: str, align: Align | None) -> Iterator[Corpus]:
@@ -85,27 +94,49 @@ class Gold:
         names = self.name, name_of(path)
         return aligned(self.batches, chain([first], batches), names, align, options.report)
 
-    def check_types(self, tally: Tally, predicted: str) -> None:
-        """Catch a column that is no prediction, such as entity tags after chunk tags."""
-        shared = sum(n for name, n in tally.predicted.items() if name in tally.gold)
-        unrelated = 2 * shared < tally.predicted.total() if self.plain else not shared
-        if not (unrelated and tally.gold and tally.predicted):
+    def _check_last_column(self, origin: Rows) -> None:
+        """The last column of a tagged file is its prediction, which would pass for gold."""
+        names = origin.layout.names
+        _, columns = sample(origin.data)
+        if names[-2:] == ("_", "tag") and len(columns) == len(names):
+            shared = {*columns[-2]} & {*columns[-1]} - {"O"}
+            if any(map(is_tag, shared)):
+                self._options.report.note(
+                    f"warning: {self.name} has two columns of tags, and the last is taken as gold; "
+                    f"if it is a prediction, pass --columns {','.join(names[:-2])},tag,_"
+                )
+
+    def check_prediction(self, tally: Tally, predicted: str) -> None:
+        """Catch a last column that is no prediction: entities after chunks, or an inner layer."""
+        if not (tally.gold and tally.predicted):
             return
+        found = tally.predicted.total()
+        shared = sum(n for name, n in tally.predicted.items() if name in tally.gold)
+        unrelated = 2 * shared < found if self.plain else not shared
+        nested = self._nested > 0.9 * found and tally.correct.total() < 0.1 * found
         ours, theirs = (
             ", ".join(name or "no type" for name, _ in counts.most_common(4))
             for counts in (tally.gold, tally.predicted)
         )
         guessed = self._options.labels == "both" and not self._options.columns
-        many = min(tally.gold.total(), tally.predicted.total()) >= _ENOUGH
-        if guessed and (many or "NP" in tally.gold):
+        sure = min(tally.gold.total(), found) >= _ENOUGH
+        telling = "NP" in tally.gold or (self.plain and not shared and not self._options.scheme)
+        if guessed and ((unrelated and (sure or telling)) or (nested and sure and not self.plain)):
             raise DataError(
                 f"{self.name}: the last column ({theirs}) is no prediction of the one before it "
                 f"({ours}); give a tagged file, `GOLD PREDICTED` or `GOLD -m MODEL`, or name the "
                 "gold file's columns with --columns"
             )
-        self._options.report.note(
-            f"warning: the labels of {predicted} ({theirs}) are not those of the gold ({ours})"
-        )
+        if unrelated:
+            self._options.report.note(
+                f"warning: the labels of {predicted} ({theirs}) are not those of the gold ({ours})"
+            )
+
+
+def _within(inner: Spans, outer: Spans) -> int:
+    """How many inner spans lie inside an outer one."""
+    opened = np.searchsorted(outer.starts, inner.starts, "right")
+    return int((opened > np.searchsorted(outer.ends, inner.ends)).sum())
 
 
 class Markers:
@@ -124,4 +155,6 @@ class Markers:
             self.agreeing += n * (gold == predicted)
             self.tally.gold[gold[2:]] += n * (gold != "O")
             self.tally.predicted[predicted[2:]] += n * (predicted != "O")
-            self.tally.correct[gold[2:]] += n * (gold != "O" != predicted and gold[2:] == predicted[2:])
+            self.tally.correct[gold[2:]] += n * (
+                gold != "O" != predicted and gold[2:] == predicted[2:]
+            )

@@ -75,7 +75,7 @@ def _score(gold: Gold, name: str, batches: Iterable[Corpus], wanted: Wanted) -> 
 
 
 def _finish(gold: Gold, name: str, evaluator: Evaluator) -> Scored:
-    gold.check_types(evaluator.tally, name)
+    gold.check_prediction(evaluator.tally, name)
     return Scored(
         {"file": name, "gold_file": gold.name, **evaluator.result()}, evaluator, gold.markers
     )
