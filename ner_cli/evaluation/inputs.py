@@ -9,13 +9,13 @@ from typing import Protocol
 
 import numpy as np
 
-from ner_cli import files
+from ner_cli import files, formats
 from ner_cli.corpus import Corpus, Prediction, Spans
 from ner_cli.errors import DataError, Report
 from ner_cli.evaluation.alignment import Align, aligned
 from ner_cli.evaluation.scores import Tally
-from ner_cli.formats import Stream
-from ner_cli.formats.conll import Rows
+from ner_cli.formats.rows import Rows
+from ner_cli.formats.texts import Texts
 from ner_cli.formats.layout import sample
 from ner_cli.formats.options import ReadOptions
 from ner_cli.formats.tags import is_tag
@@ -46,7 +46,19 @@ class Model(Protocol):
 
 def tagged(batch: Corpus, model: Model, report: Report) -> Corpus:
     """A gold batch with what the model finds in it, as `ner tag` would add it."""
+    origin = batch.origin
+    if isinstance(origin, Texts) and not isinstance(formats.origin_of(batch), Rows):
+        # These tokens were cut at the gold entities' edges, which the model must not be told.
+        plain = formats.unlabelled(batch, model.tokenizer)
+        found = replace(plain, spans=model.predict(plain).spans)
+        name = batch.sources[0][1]
+        ours, theirs = (
+            replace(side, columns={"token": side.origin.tokens.intern()}) for side in (batch, found)
+        )
+        return Corpus.join(list(aligned([ours], [theirs], (name, name), "characters", report)))
     spans = model.predict(batch).spans
+    if isinstance(origin, Texts) and origin.whole_words:  # a column file keeps its words
+        batch, spans = origin.whole_words[0], formats.in_words(batch, spans)
     written = TagSet(model.scheme, spans.type_names)
     tags = Column(written.encode(spans, batch.sentences), Strings.of(written.names))
     return replace(batch, columns=batch.columns | {"predicted": tags}, predicted=spans)
@@ -63,20 +75,19 @@ class Gold:
         first = next((batch for batch in batches if len(batch)), None)
         if first is None:
             raise DataError(f"{self.name}: no tokens to score")
-        self._has_tags = "tag" in first.columns
-        self.plain = options.scheme is PLAIN or (
-            isinstance(first.origin, Rows) and first.origin.layout.plain
-        )
-        if isinstance(first.origin, Rows) and not options.columns:
-            self._check_last_column(first.origin)
+        self._is_cut = formats.is_cut(first)
+        origin = formats.origin_of(first)
+        self.plain = options.scheme is PLAIN or (isinstance(origin, Rows) and origin.layout.plain)
+        if isinstance(origin, Rows) and not options.columns:
+            self._check_last_column(origin)
         self.batches: Iterable[Corpus] = chain([first], batches)
         if keep:
             self.batches = [replace(batch, origin=None) for batch in self.batches]
 
     def _read(self) -> Iterator[Corpus]:
-        for batch in Stream([self.path], self._options):
-            if isinstance(batch.origin, Rows):
-                self.markers.add(batch.origin.markers.tolist(), self._options.labels == "both")
+        for batch in formats.Stream([self.path], self._options):
+            if isinstance(origin := formats.origin_of(batch), Rows):
+                self.markers.add(origin.markers.tolist(), self._options.labels == "both")
             if batch.predicted is not None:
                 self._nested += _within(batch.predicted, batch.labelled)
             yield batch
@@ -87,10 +98,10 @@ class Gold:
         options = replace(self._options, labels="predicted", scheme=scheme, allow_plain=False)
         if files.STANDARD not in (path, self.path) and os.path.samefile(path, self.path):
             options.report.note(f"warning: {path} is given as both gold and predicted")
-        batches = iter(Stream([path], options))
+        batches = iter(formats.Stream([path], options))
         first = next(batches, Corpus.join([]))
         if align is None:
-            align = "tokens" if self._has_tags and "tag" in first.columns else "characters"
+            align = "tokens" if self._is_cut and formats.is_cut(first) else "characters"
         names = self.name, name_of(path)
         return aligned(self.batches, chain([first], batches), names, align, options.report)
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ner_cli.corpus import Corpus, Spans
+from ner_cli.formats.records import joined
 from ner_cli.strings import Strings, offsets_of
 
 
@@ -26,10 +27,6 @@ def among(keys: np.ndarray, ordered: np.ndarray) -> np.ndarray:
     if not len(ordered):
         return np.zeros(len(keys), bool)
     return ordered.take(np.searchsorted(ordered, keys), mode="clip") == keys
-
-
-def joined(tokens: list[str]) -> str:
-    return " ".join(tokens)
 
 
 def shown(corpus: Corpus, start: int, end: int) -> str:

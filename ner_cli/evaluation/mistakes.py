@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ner_cli.corpus import Corpus, Spans
-from ner_cli.evaluation.mentions import joined
+from ner_cli.formats.records import joined
 from ner_cli.evaluation.scores import Result, scored
 from ner_cli.kernels import scoring as kernel
 

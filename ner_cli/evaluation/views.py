@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ner_cli.evaluation.mentions import joined
+from ner_cli.formats.records import joined
 from ner_cli.evaluation.scores import Result
 from ner_cli.evaluation.tables import WIDEST_MATRIX, Cell, Figure, Table, percent, type_name
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ner_cli.corpus import ALONE, Corpus
+from ner_cli.corpus import ALONE, Corpus, Spans
 from ner_cli.errors import DataError
 from ner_cli.evaluation.inputs import name_of
 from ner_cli.evaluation.mentions import Text, among, shown
@@ -23,8 +23,10 @@ _LONGEST_SOUGHT = 16  # tokens in a mention that is looked for outside entities
 def examine(path: str, other: str | None, options: ReadOptions, limit: int | None) -> Result:
     """Lists stop at `limit` items, and each has its full count beside it."""
     options = replace(options, labels="partial", allow_plain=True, batch_bytes=16 << 20)
+    if options.format in ("text", "lines", "tokens"):
+        options = replace(options, labels="ignore")
     stream = Stream([path], options)
-    corpus, scheme = stream.whole(), stream.scheme
+    corpus, scheme = _whole(stream), stream.scheme
     text = Text(corpus)
     mentions = _Mentions(corpus, text)
     lengths = np.diff(corpus.sentences)
@@ -48,10 +50,15 @@ def examine(path: str, other: str | None, options: ReadOptions, limit: int | Non
     result["inconsistent_count"], result["inconsistent"] = mentions.inconsistent(limit)
     result["unlabelled_count"], result["unlabelled"] = mentions.unlabelled(limit)
     if other:
-        if not len(theirs := Stream([other], options).whole()):
+        if not len(theirs := _whole(Stream([other], options))):
             raise DataError(f"{name_of(other)}: no tokens to compare with")
         result["overlap"] = {"file": name_of(other), **_overlap(corpus, text, theirs, limit)}
     return result
+
+
+def _whole(stream: Stream) -> Corpus:
+    corpus = stream.whole()
+    return replace(corpus, spans=Spans.of([])) if corpus.spans is None else corpus
 
 
 class _Groups:
