@@ -14,11 +14,11 @@ from ner_cli.corpus import Corpus, Prediction, Spans
 from ner_cli.errors import DataError, Report
 from ner_cli.evaluation.alignment import Align, aligned
 from ner_cli.evaluation.scores import Tally
-from ner_cli.formats.rows import Rows
-from ner_cli.formats.texts import Texts
 from ner_cli.formats.layout import sample
 from ner_cli.formats.options import ReadOptions
+from ner_cli.formats.rows import Rows
 from ner_cli.formats.tags import is_tag
+from ner_cli.formats.texts import Texts
 from ner_cli.schemes import PLAIN, Scheme, TagSet
 from ner_cli.strings import Column, Strings
 from ner_cli.tokenizer import Tokenizer

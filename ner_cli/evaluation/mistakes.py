@@ -6,8 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from ner_cli.corpus import Corpus, Spans
-from ner_cli.formats.records import joined
 from ner_cli.evaluation.scores import Result, scored
+from ner_cli.formats.records import joined
 from ner_cli.kernels import scoring as kernel
 
 KINDS = ("missed", "spurious", "wrong_type", "wrong_boundary")

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ner_cli.formats.records import joined
 from ner_cli.evaluation.scores import Result
 from ner_cli.evaluation.tables import WIDEST_MATRIX, Cell, Figure, Table, percent, type_name
+from ner_cli.formats.records import joined
 
 _MEASURES = ("precision", "recall", "f1")
 _COUNTS = ("gold", "predicted", "correct")
