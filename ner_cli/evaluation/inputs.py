@@ -18,7 +18,7 @@ from ner_cli.formats.layout import sample
 from ner_cli.formats.options import ReadOptions
 from ner_cli.formats.rows import Rows
 from ner_cli.formats.tags import is_tag
-from ner_cli.formats.texts import Texts
+from ner_cli.formats.texts import Texts, origin_of
 from ner_cli.schemes import PLAIN, Scheme, TagSet
 from ner_cli.strings import Column, Strings
 from ner_cli.tokenizer import Tokenizer
@@ -47,7 +47,7 @@ class Model(Protocol):
 def tagged(batch: Corpus, model: Model, report: Report) -> Corpus:
     """A gold batch with what the model finds in it, as `ner tag` would add it."""
     origin = batch.origin
-    if isinstance(origin, Texts) and not isinstance(formats.origin_of(batch), Rows):
+    if isinstance(origin, Texts) and not isinstance(origin_of(batch), Rows):
         # These tokens were cut at the gold entities' edges, which the model must not be told.
         plain = formats.unlabelled(batch, model.tokenizer)
         found = replace(plain, spans=model.predict(plain).spans)
@@ -76,7 +76,7 @@ class Gold:
         if first is None:
             raise DataError(f"{self.name}: no tokens to score")
         self._is_cut = formats.is_cut(first)
-        origin = formats.origin_of(first)
+        origin = origin_of(first)
         self.plain = options.scheme is PLAIN or (isinstance(origin, Rows) and origin.layout.plain)
         if isinstance(origin, Rows) and not options.columns:
             self._check_last_column(origin)
@@ -86,7 +86,7 @@ class Gold:
 
     def _read(self) -> Iterator[Corpus]:
         for batch in formats.Stream([self.path], self._options):
-            if isinstance(origin := formats.origin_of(batch), Rows):
+            if isinstance(origin := origin_of(batch), Rows):
                 self.markers.add(origin.markers.tolist(), self._options.labels == "both")
             if batch.predicted is not None:
                 self._nested += _within(batch.predicted, batch.labelled)
@@ -124,7 +124,8 @@ class Gold:
         found = tally.predicted.total()
         shared = sum(n for name, n in tally.predicted.items() if name in tally.gold)
         unrelated = 2 * shared < found if self.plain else not shared
-        nested = self._nested > 0.9 * found and tally.correct.total() < 0.1 * found
+        few = 2 * found <= tally.gold.total()
+        nested = few and self._nested > 0.9 * found and tally.correct.total() < 0.1 * found
         ours, theirs = (
             ", ".join(name or "no type" for name, _ in counts.most_common(4))
             for counts in (tally.gold, tally.predicted)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 WIDEST_MATRIX = 20  # labels; past that, a matrix is shown as a list of its cells
+_WIDEST_COLUMN = 120  # padding every row to one huge cell would multiply the output
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
@@ -21,6 +22,7 @@ class Table:
     head: Sequence[str]
     rows: Sequence[Sequence[Cell]]
     note: str = ""
+    ragged: bool = False  # the longest tenth of cells may overflow, so that the rest stay narrow
 
     def numeric(self) -> list[bool]:
         """By column: whether it holds figures."""
@@ -52,21 +54,23 @@ def _width(text: str) -> int:
     return sum(1 + (east_asian_width(c) in "WF") for c in text if category(c) not in ("Mn", "Cf"))
 
 
-def _aligned(rows: list[list[str]], numeric: list[bool]) -> list[list[str]]:
-    # One long cell may overflow its column: padding every row to it would multiply the output.
-    widths = [min(max(map(_width, column)), 80) for column in zip(*rows, strict=True)]
+def _aligned(rows: list[list[str]], table: Table) -> list[list[str]]:
+    def width_of(column: tuple[str, ...]) -> int:
+        widths = sorted(map(_width, column))
+        return min(widths[int(0.9 * len(widths)) if table.ragged else -1], _WIDEST_COLUMN)
 
     def pad(cell: str, width: int, right: bool) -> str:
         room = " " * (width - _width(cell))
         return room + cell if right else cell + room
 
+    widths, numeric = list(map(width_of, zip(*rows, strict=True))), table.numeric()
     return [list(map(pad, row, widths, numeric)) for row in rows]
 
 
 def _text(table: Table) -> str:
     rows = [table.head, *table.rows] if any(table.head) else table.rows
     cells = [[printable(str(cell)) for cell in row] for row in rows]
-    lines = ["  ".join(row).rstrip() for row in _aligned(cells, table.numeric())]
+    lines = ["  ".join(row).rstrip() for row in _aligned(cells, table)]
     return "".join(f"{x}\n" for x in (printable(table.title), *lines, printable(table.note)) if x)
 
 
@@ -78,7 +82,7 @@ def _markdown(table: Table) -> str:
 
     numeric = table.numeric()
     cells = [list(map(escaped, row)) for row in (table.head, ["---"] * len(numeric), *table.rows)]
-    rows = _aligned(cells, numeric)
+    rows = _aligned(cells, table)
     rows[1] = ["-" * (len(c) - 1) + "-:"[right] for c, right in zip(rows[1], numeric, strict=True)]
     title = f"### {escaped(table.title)}\n\n" if table.title else ""
     note = f"\n{escaped(table.note)}\n" if table.note else ""

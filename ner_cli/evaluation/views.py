@@ -105,7 +105,7 @@ def errors(result: Result) -> Table:
         ]
         for error in result["errors"]
     ]
-    return Table("Errors", ["where", "kind", "gold", "predicted", "context"], rows)
+    return Table("Errors", ["where", "kind", "gold", "predicted", "context"], rows, ragged=True)
 
 
 def systems(results: Sequence[Result]) -> Table:
