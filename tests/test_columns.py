@@ -145,6 +145,17 @@ def test_layouts(ner, write, model, name, text):
     assert len(both.labelled) == 18 and both.predicted.tolist()[0][::2] == (0, "PER")
 
 
+@pytest.mark.parametrize("columns", [None, ("token", "_", "tag")])
+def test_notes_after_a_prediction(ner, write, model, columns):
+    gold = write("gold.conll", "We B-NP O\nsaw B-VP O\nOslo B-NP B-ORG\n")
+    tagged = write(
+        "tagged.conll", ner("tag", "-m", model, gold, "--confidence", "--marginals").stdout
+    )
+    assert entities(read(tagged, labels="predicted", columns=columns)) == [("Oslo", "LOC")]
+    both = read(tagged, labels="both", columns=columns)
+    assert (both.labelled.tolist(), both.predicted.tolist()) == ([(2, 3, "ORG")], [(2, 3, "LOC")])
+
+
 def test_two_columns_of_tags_need_the_option(ner, write):
     path = write("a.tsv", "1\tOslo\tB-ORG\tB-LOC\n2\tZoo\tI-ORG\tO\n")
     assert "--columns _,token,tag,_" in ner("convert", path, status=1).stderr

@@ -92,16 +92,15 @@ def holds_tags(values: tuple[str, ...]) -> bool:
     return tags >= 0.5 * len(values) or counts["O"] >= 0.25 * len(values)  # the rest: bare types
 
 
-def _repeats(values: tuple[str, ...]) -> bool:
-    """Whether the values come in runs, as the names of sentences do."""
-    runs = [value for value, _ in groupby(filter(None, values))]
-    share = 0.6 if len(set(runs)) == len(runs) else 0.3
-    return len(runs) < min(share * len(values), len(values) - 3)
+def _in_runs(values: tuple[str, ...], share: float) -> bool:
+    """Whether at most this share of the values differ from the one before."""
+    runs = sum(1 for _ in groupby(filter(None, values)))
+    return runs < min(share * len(values), len(values) - 3)
 
 
 def _is_bookkeeping(values: tuple[str, ...]) -> bool:
     """Whether a column is a running index, an offset or the name of a sentence."""
-    return all(value.isdigit() for value in values) or _repeats(values)
+    return all(value.isdigit() for value in values) or _in_runs(values, 0.3)
 
 
 def find_layout(head: bytes, name: str, options: ReadOptions) -> Layout:
@@ -117,7 +116,7 @@ def find_layout(head: bytes, name: str, options: ReadOptions) -> Layout:
     tagged = [k for k, values in enumerate(columns) if holds_tags(values)]
     labelled_by = {"tag", "predicted"} if options.labels == "predicted" else {"tag"}
     if options.columns:
-        names = _named(options.columns, len(columns), name, options)
+        names = _named(options.columns, len(columns), tagged, name, options)
     elif headings and (options.labels == "ignore" or labelled_by.intersection(headings)):
         names = _headed(headings, name, options)
     else:
@@ -158,26 +157,30 @@ def _with_sentence(
     """Where no blank line parts the sentences, a first column that names them may."""
     if headings and "sentence" in headings:
         at = headings.index("sentence")
-    elif _repeats(columns[0]) and not re.search(rb"\S[ \t]*\n[ \t]*\n\s*\S", head):
+    elif _in_runs(columns[0], 0.6) and not re.search(rb"\S[ \t]*\n[ \t]*\n\s*\S", head):
         at = 0
     else:
         return names
     return (*names[:at], "sentence", *names[at + 1 :]) if names[at] == "_" else names
 
 
-def _named(names: tuple[str, ...], width: int, name: str, options: ReadOptions) -> tuple[str, ...]:
-    """The user's names, allowing for a tagger's extra column or a missing tag column."""
+def _named(
+    names: tuple[str, ...], width: int, tagged: list[int], name: str, options: ReadOptions
+) -> tuple[str, ...]:
+    """The user's names, allowing for a tagger's extra columns or a missing tag column."""
     if options.labels != "ignore" and "tag" not in names:
         raise UsageError(f"--columns {','.join(names)} names no tag column")
-    if options.labels == "both" and "predicted" not in names:
-        if width != len(names) + 1:
+    if options.labels in ("both", "predicted") and "predicted" not in names:
+        notes = width - len(names) - 1  # such as a confidence
+        if notes == 0 or (notes > 0 and tagged[-1:] == [len(names)]):
+            names = (*names, "predicted", *["_"] * notes)
+        elif options.labels == "both":
             raise DataError(
                 f"{name}: expected the {len(names)} columns of --columns and then the predicted "
                 f"tags, but found {width} columns; give a tagged file, or `GOLD PREDICTED`"
             )
-        return (*names, "predicted")
-    if options.labels == "predicted" and width == len(names) + 1:
-        return (*("_" if column == "tag" else column for column in names), "tag")
+    if options.labels == "predicted" and "predicted" in names:
+        return _headed(names, name, options)
     if options.labels == "predicted" and width == 2 != len(names):
         return ("token", "tag")
     if options.labels == "ignore" and width == len(names) - 1 and "tag" in names:
@@ -220,7 +223,7 @@ def _inferred(
             "plain labels pass --input-scheme none, or name the columns, as in --columns token,tag"
         )
     last = tagged[-1] == width - 1
-    usual_order = last and (token == 0 or plain or options.labels == "predicted")
+    usual_order = options.labels == "predicted" or (last and (token == 0 or plain))
     names[tagged[-1] if usual_order else tagged[0]] = "tag"
     if not usual_order:
         option = f"--columns {','.join(names[:width])}"
