@@ -67,3 +67,7 @@ def test_completion_in_a_real_shell(shell, script, tmp_path):
     env = ENV | {"HOME": str(tmp_path)}
     done = subprocess.run([shell, "-c", script], env=env, capture_output=True, text=True)
     assert done.stdout.startswith("inspect"), done.stderr
+
+
+def test_a_mistyped_command_names_the_nearest(ner):
+    assert "did you mean 'eval'" in ner("evaluate", status=2).stderr

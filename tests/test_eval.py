@@ -150,6 +150,10 @@ def test_a_file_without_predictions_is_never_scored(ner, write, text, options):
     assert not ner("eval", write("gold.conll", text), *options, status=1).stdout
 
 
+def test_a_bad_chunker_is_not_taken_for_an_inner_layer(ner):
+    assert as_json(ner, "eval", stdin="a B-NP B-NP\nb I-NP B-NP\n" * 30)["micro"]["f1"] == 0
+
+
 def test_the_extra_column_is_the_prediction(ner, write):
     gold = write("gold.conll", "1\tEU\tB-ORG\t-\n2\tBonn\tB-LOC\t-\n")
     both = write("both.conll", "1\tEU\tB-ORG\t-\tB-ORG\n2\tBonn\tB-LOC\t-\tO\n")

@@ -106,3 +106,20 @@ def test_text_is_inspected_but_never_scored(ner, write, format):
 def test_unlabelled_records_are_no_prediction(ner, write):
     gold = write("g.jsonl", records([(["Oslo"], [(0, 1, "X")])], 1))
     assert not ner("eval", gold, write("p.jsonl", '{"text": "Oslo"}\n'), status=1).stdout
+
+
+@pytest.mark.parametrize("format", ["jsonl", "conllu"])
+def test_a_prediction_that_is_marked_as_one_is_scored_however_bad(ner, write, model, format):
+    source = write("g.conll", "Maria B-who\nlives O\nin O\nLondon B-where\n. O\n\n" * 30)
+    gold = converted(ner, source, format, source.parent)
+    result = as_json(ner, "eval", stdin=ner("tag", "-m", model, gold).stdout)
+    assert result["micro"]["correct"] == 0
+    assert "are not those of the gold" in result["notes"][-1]
+
+
+def test_white_space_in_tokens_is_no_part_of_the_text(ner, write):
+    gold = write("g.conll", "Port Alder\tB-LOC\n\u00a0\tB-X\nfroze\tO\n\n\u3000\tO\n")
+    found = write("p.conll", "Port B-LOC\nAlder I-LOC\nfroze O\n")
+    result = as_json(ner, "eval", gold, found, "--align", "characters", "--intervals")
+    assert counted(result["micro"]) == (1, 1, 1)
+    assert f"{gold}:2" in result["notes"][0]

@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 import click
 
 from ner_cli import __version__
-from ner_cli.errors import NerError
+from ner_cli.errors import NerError, unknown
 
 COMMANDS = ("train", "tag", "eval", "convert", "compare", "inspect", "config")
 
@@ -21,9 +21,11 @@ class _Commands(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS:
+        if cmd_name in COMMANDS:
+            return importlib.import_module(f"{__name__}.{cmd_name}").command
+        if ctx.resilient_parsing:
             return None
-        return importlib.import_module(f"{__name__}.{cmd_name}").command
+        raise unknown("command", cmd_name, COMMANDS)
 
     def invoke(self, ctx: click.Context) -> Any:
         """The one place where an error becomes a message and an exit status."""

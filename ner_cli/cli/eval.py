@@ -10,7 +10,7 @@ from ner_cli.errors import NerError
 if TYPE_CHECKING:
     from ner_cli.evaluation.job import Scored
 
-_BATCH_BYTES = 1 << 18  # so that a batch of each file stays in the cache
+_BATCH_BYTES = 1 << 18  # as fast as larger batches, in half the memory
 _ERRORS_ON_A_PAGE = 500  # of each kind, unless --errors asks for all
 
 

@@ -31,7 +31,7 @@ class _Side:
         self.done = 0  # tokens handed out
         ids, words = corpus.tokens.ids, corpus.tokens.words
         if self._by_character:
-            text = Strings.of("".join(word.split()) for word in words.tolist()).take(ids).packed()
+            text = _without_blanks(words).take(ids).packed()
             self._keys = np.frombuffer(text.data, np.uint8)
             self._offsets = offsets_of(text.ends - text.starts)
         else:
@@ -71,6 +71,13 @@ class _Side:
     def describe(self, offset: int) -> str:
         token = int(self.token_at(offset))
         return f'{self.corpus.where(token)} has "{self.corpus.tokens[token][:80]}"'
+
+
+def _without_blanks(words: Strings) -> Strings:
+    text = bytes(words.packed().data).decode()
+    if text.split() == [text]:
+        return words
+    return Strings.of("".join(word.split()) for word in words.tolist())
 
 
 def aligned(

@@ -78,8 +78,11 @@ class Gold:
         self._is_cut = formats.is_cut(first)
         origin = origin_of(first)
         self.plain = options.scheme is PLAIN or (isinstance(origin, Rows) and origin.layout.plain)
-        if isinstance(origin, Rows) and not options.columns:
-            self._check_last_column(origin)
+        self._guessed = False  # which column holds what
+        if isinstance(origin, Rows) and origin.format != "conllu":
+            self._guessed = not (options.columns or origin.layout.header)
+            if self._guessed:
+                self._check_last_column(origin)
         self.batches: Iterable[Corpus] = chain([first], batches)
         if keep:
             self.batches = [replace(batch, origin=None) for batch in self.batches]
@@ -130,7 +133,7 @@ class Gold:
             ", ".join(name or "no type" for name, _ in counts.most_common(4))
             for counts in (tally.gold, tally.predicted)
         )
-        guessed = self._options.labels == "both" and not self._options.columns
+        guessed = self._guessed and self._options.labels == "both"
         sure = min(tally.gold.total(), found) >= _ENOUGH
         telling = "NP" in tally.gold or (self.plain and not shared and not self._options.scheme)
         if guessed and ((unrelated and (sure or telling)) or (nested and sure and not self.plain)):

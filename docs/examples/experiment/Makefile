@@ -1,14 +1,14 @@
 # Every model in two schemes, ending in one table. Try `make -j`.
 #
 # Override any of these, as in `make -j DATA=~/corpus MODELS="crf svm"`.
-NER     ?= ner
-DATA    ?= ../../../data/en
-TRAIN   ?= $(DATA)/train.conll
-DEV     ?= $(DATA)/dev.conll
-TEST    ?= $(DATA)/test.conll
-MODELS  ?= crf hmm maxent nb knn svm tree rules
-SCHEMES ?= bio bioes
-OUT     ?= build
+NER     = ner
+DATA    = ../../../data/en
+TRAIN   = $(DATA)/train.conll
+DEV     = $(DATA)/dev.conll
+TEST    = $(DATA)/test.conll
+MODELS  = crf hmm maxent nb knn svm tree rules
+SCHEMES = bio bioes
+OUT     = build
 
 RUNS := $(foreach model,$(MODELS),$(SCHEMES:%=$(model).%))
 
