@@ -114,8 +114,8 @@ def _items(key: str, items: list, limit: int | None) -> Table:
 
 
 def _transition_table(scores: dict[str, dict[str, float]], limit: int | None) -> Table:
-    pairs = [(a, b, score) for a, row in scores.items() for b, score in row.items()]
-    if not any(score for *_, score in pairs):
+    pairs = [(a, b, score) for a, row in scores.items() for b, score in row.items() if score]
+    if not pairs:
         return Table("Transitions", [], [], "This model gives no pair of tags a score.")
     if len(scores) > WIDEST_MATRIX + 1:
         pairs.sort(key=lambda pair: -pair[2])
