@@ -143,7 +143,7 @@ def sweep(work: Workload, report: Report) -> None:
         "one sentence": "one sentence",
         "large": f"{sum(len(tokens) for tokens, _ in large):,} tokens",
     }
-    costs = {}
+    costs: dict[tuple[str, str, str, int], Cost] = {}
     for types in (4, 60):
         part = _Sweep(work, report, types)
         part.run(sizes)

@@ -1,3 +1,19 @@
-"""Named-entity recognition from the command line."""
+"""Named-entity recognition from the command line, and from Python through `load`."""
+
+from typing import TYPE_CHECKING
 
 __version__ = "0.1.0"
+__all__ = ["Entity", "Model", "NerError", "load"]
+
+if TYPE_CHECKING:
+    from ner_cli.api import Entity, Model, load
+    from ner_cli.errors import NerError
+else:
+
+    def __getattr__(name: str) -> object:
+        """The API is imported on first use, so that `ner --help` does not wait for NumPy."""
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from ner_cli import api
+
+        return getattr(api, name)

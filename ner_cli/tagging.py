@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any, Self
 
 from ner_cli import formats, parallel
 from ner_cli.chain import Decoding
 from ner_cli.corpus import Corpus, Prediction
-from ner_cli.errors import UsageError
-from ner_cli.formats.options import ReadOptions, WriteOptions
+from ner_cli.errors import Report, UsageError
+from ner_cli.formats.options import Labels, ReadOptions, WriteOptions
+from ner_cli.schemes import SCHEMES
 from ner_cli.tagger import Tagger
 
 
@@ -20,18 +22,50 @@ class Job:
     wanted: Decoding
     min_confidence: float = 0.0
 
-    def run(self, tagger: Tagger, paths: Sequence[str], output: str, jobs: int = 1) -> None:
-        wanted = replace(self.wanted, confidence=self.wanted.confidence or self.min_confidence > 0)
-        tagger.check(wanted)
-        scheme = self.writing.scheme or tagger.scheme
-        if scheme.plain != tagger.scheme.plain:
+    def settings(self) -> dict[str, Any]:
+        """The job as plain values, to compare with an earlier one or to send to another machine."""
+
+        def plain(options: ReadOptions | WriteOptions) -> dict[str, Any]:
+            return vars(options) | {
+                "report": None,
+                "scheme": options.scheme and options.scheme.name,
+            }
+
+        return vars(self) | {"reading": plain(self.reading), "writing": plain(self.writing)}
+
+    @classmethod
+    def of(cls, settings: dict[str, Any], report: Report) -> Self:
+        def whole(part: str) -> dict[str, Any]:
+            return settings[part] | {
+                "report": report,
+                "scheme": SCHEMES.get(settings[part]["scheme"]),
+            }
+
+        reading, writing = ReadOptions(**whole("reading")), WriteOptions(**whole("writing"))
+        return cls(**settings | {"reading": reading, "writing": writing})
+
+    @property
+    def _decoding(self) -> Decoding:
+        return replace(self.wanted, confidence=self.wanted.confidence or self.min_confidence > 0)
+
+    def check(self, tagger: Tagger) -> None:
+        """Refuse what this model cannot do for any input."""
+        tagger.check(self._decoding)
+        scheme = self.writing.scheme
+        if scheme and scheme.plain != tagger.scheme.plain:
             raise UsageError(
                 f"a model of the scheme {tagger.scheme.name} cannot write {scheme.name}"
             )
+
+    def reading_for(self, tagger: Tagger) -> ReadOptions:
+        labels: Labels = "partial" if self.wanted.fixed else "ignore"
+        return tagger.reading(replace(self.reading, labels=labels))
+
+    def run(self, tagger: Tagger, paths: Sequence[str], output: str, jobs: int = 1) -> None:
+        self.check(tagger)
+        scheme, wanted = self.writing.scheme or tagger.scheme, self._decoding
         tagger = replace(tagger, scheme=scheme)
-        reading = tagger.reading(
-            replace(self.reading, labels="partial" if wanted.fixed else "ignore")
-        )
+        reading = self.reading_for(tagger)
 
         def predict(batch: Corpus) -> tuple[Corpus, Prediction]:
             prediction = tagger.predict(batch, wanted)

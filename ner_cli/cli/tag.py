@@ -1,9 +1,14 @@
-from typing import Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from ner_cli.cli import options
 from ner_cli.cli.options import option
+from ner_cli.errors import DataError, UsageError
+
+if TYPE_CHECKING:
+    from ner_cli.tagging import Job
 
 
 @options.subcommand("tag")
@@ -19,6 +24,19 @@ from ner_cli.cli.options import option
 @options.jobs
 @options.reading
 @options.writing
+@option(
+    "--out-dir",
+    group="Many files",
+    type=click.Path(file_okay=False),
+    metavar="FOLDER",
+    help="Tag each file of the inputs into this folder, skipping those that are up to date.",
+)
+@option(
+    "--cluster",
+    group="Many files",
+    metavar="ADDRESS",
+    help="Do so on the workers of this Dask scheduler, which must see the same files.",
+)
 @option(
     "--confidence", group="Decoding", is_flag=True, help="Add the probability of each whole entity."
 )
@@ -63,6 +81,8 @@ def command(
     output: str,
     to: str | None,
     scheme: Any,
+    out_dir: str | None,
+    cluster: str | None,
     confidence: bool,
     min_confidence: float,
     marginals: bool,
@@ -77,6 +97,7 @@ def command(
     echo "Ada Lovelace was born in London." | ner tag -m model.ner
     ner tag -m model.ner test.conll | ner eval
     ner tag -m model.ner news.jsonl --confidence -o tagged.jsonl
+    ner tag -m model.ner articles/ --out-dir tagged/
     """
     from ner_cli import files
     from ner_cli.chain import Decoding
@@ -84,6 +105,10 @@ def command(
     from ner_cli.tagger import Tagger
     from ner_cli.tagging import Job
 
+    if out_dir is not None and (output != files.STANDARD or not paths or files.STANDARD in paths):
+        raise UsageError("--out-dir takes named files and folders, and no -o or standard input")
+    if cluster is not None and out_dir is None:
+        raise UsageError("--cluster tags file by file, so it needs --out-dir")
     files.check_output(output, [model])
     with options.reporting() as report:
         job = Job(
@@ -92,4 +117,24 @@ def command(
             Decoding(fixed, confidence, marginals, n_best, probability),
             min_confidence,
         )
-        job.run(Tagger.load(model), paths, output, jobs)
+        if out_dir is None:
+            job.run(Tagger.load(model), paths, output, jobs)
+        else:
+            _tag_files(job, model, paths, out_dir, cluster, jobs)
+
+
+def _tag_files(
+    job: "Job", model: str, paths: Sequence[str], out_dir: str, cluster: str | None, jobs: int
+) -> None:
+    from functools import partial
+
+    from ner_cli import batch
+    from ner_cli.cli.progress import Bar
+    from ner_cli.cluster import on_cluster
+
+    runner = partial(batch.on_threads, jobs) if cluster is None else partial(on_cluster, cluster)
+    with Bar("tagging") as bar:
+        tally = batch.run(job, model, paths, out_dir, runner, bar)
+        bar.say(f"ner: {tally.tagged} tagged, {tally.current} up to date, {tally.failed} failed")
+    if tally.failed:
+        click.get_current_context().exit(DataError.exit_status)
