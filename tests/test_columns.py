@@ -121,7 +121,9 @@ def laid_out(row, header="", gap="\n"):
     ("name", "text"),
     [
         ("a.conll", laid_out("{i}\t{word}\t{tag}")),
+        ("a.conll", laid_out("{i}.0\t{word}\t{tag}").replace("2.0", "n/a", 1)),
         ("a.conll", laid_out("{tag}\t{word}")),
+        ("a.tsv", laid_out('{quoted}\t"{tag}"')),
         ("a.tsv", laid_out("{word}\t{tag}", "token\ttag\n")),
         ("a.tsv", laid_out("{tag}\tNN\t{word}", "Label\tPOS\tWord\n")),
         ("a.tsv", laid_out("{quoted}\t{tag}", gap="\t\n")),

@@ -38,6 +38,7 @@ def model(ner, tmp_path_factory):
         lines_of({"text": TEXT, "spans": [LOC]}),
         lines_of({"text": TEXT, "label": [[0, 4, "LOC"]]}),
         lines_of({"text": TEXT, "labels": [[0, 4, "LOC"]], "label": "news"}),
+        lines_of({"text": TEXT, "label": [[0.0, 4.0, " LOC "]]}),
         lines_of({"data": TEXT, "label": [[0, 4, "LOC"]]}),
         lines_of(
             {"text": TEXT, "entities": [{"start_offset": 0, "end_offset": 4, "label": "LOC"}]}
@@ -157,6 +158,16 @@ def test_tagged_output_holds_both_labellings(ner, write, model, gold):
     assert both.labelled.tolist() == [(0, 1, "ORG")] and both.predicted.tolist()[0] == (0, 1, "LOC")
     with pytest.raises(DataError, match="GOLD PREDICTED"):
         read(write("gold", gold), labels="both")
+
+
+@pytest.mark.parametrize("to", formats.detect.WRITTEN)
+@pytest.mark.parametrize(
+    "text", ["", " \n", lines_of({"text": " ", "spans": []}), "-DOCSTART- O\n"]
+)
+def test_input_without_tokens(ner, model, tmp_path, text, to):
+    out = ["--to", to, "-o", tmp_path / "out"]
+    ner("tag", "-m", model, *out, stdin=text)
+    assert "0 entities in, 0 out" in ner("convert", *out, stdin=text).stderr
 
 
 def test_given_spans_can_be_fixed(ner, model):

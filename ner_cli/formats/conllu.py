@@ -124,7 +124,7 @@ class ConlluWriter(Writer):
 
     def _new(self, corpus: Corpus, tags: Column, prediction: Prediction | None) -> bytes:
         tokens = texts_of(corpus).tokens
-        glued = np.append(tokens.ends[:-1] == tokens.starts[1:], False)
+        glued = tokens.ends == np.roll(tokens.starts, -1)
         glued[corpus.sentences[1:] - 1] = False
         column = one_line(tokens.intern())
         words = np.array([word or "_" for word in column.words.tolist()], object)[column.ids]

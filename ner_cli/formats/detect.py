@@ -37,7 +37,7 @@ _BY_EXTENSION = {
 _JSON = re.compile(rb'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
 _CONLLU = re.compile(r"\d+(\t[^\t]+){5}\t(\d+|_)(\t[^\t]+){3}")
 _SENTENCE_ENDED = re.compile(rb"^(?!-DOCSTART-|# )[^\n]*\S[^\n]*\n[ \t\r]*\n", re.MULTILINE)
-_QUOTED_QUOTE = re.compile(rb'(^|\t)""""(\t|\r?$)|(^|\t)","(\t|\r?$)', re.MULTILINE)
+_QUOTED_CELL = re.compile(rb'(^|\t)"(""|,|O)"(\t|$)', re.MULTILINE)
 _WORD = re.compile(r"[^\s，。！？、；]{1,30}|\S")
 
 
@@ -95,7 +95,7 @@ def by_content(source: files.Input, options: ReadOptions) -> str:
     ten = [row for row in rows if _CONLLU.fullmatch(row) and not is_tag(row.rpartition("\t")[2])]
     if 2 * len(ten) > len(rows) and not options.columns:
         return "conllu"
-    if _QUOTED_QUOTE.search(head) and not re.search(rb'(?m)(^|\t)"(\t|$)', head):
+    if _QUOTED_CELL.search(head) and not re.search(rb'(?m)(^|\t)"(\t|$)', head):
         return "csv"
     if (delimiter := delimiter_of(lines)) and delimiter != "\t":
         columns = zip(*(row.split(delimiter) for row in rows if '"' not in row), strict=False)

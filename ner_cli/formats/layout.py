@@ -92,15 +92,19 @@ def holds_tags(values: tuple[str, ...]) -> bool:
     return tags >= 0.5 * len(values) or counts["O"] >= 0.25 * len(values)  # the rest: bare types
 
 
+def _runs(values: tuple[str, ...]) -> int:
+    return sum(1 for _ in groupby(filter(None, values)))
+
+
 def _in_runs(values: tuple[str, ...], share: float) -> bool:
     """Whether at most this share of the values differ from the one before."""
-    runs = sum(1 for _ in groupby(filter(None, values)))
-    return runs < min(share * len(values), len(values) - 3)
+    return _runs(values) < min(share * len(values), len(values) - 3)
 
 
 def _is_bookkeeping(values: tuple[str, ...]) -> bool:
     """Whether a column is a running index, an offset or the name of a sentence."""
-    return all(value.isdigit() for value in values) or _in_runs(values, 0.3)
+    numbers = sum(value[:1].isdigit() for value in values)
+    return numbers > 0.8 * len(values) or _in_runs(values, 0.3)
 
 
 def find_layout(head: bytes, name: str, options: ReadOptions) -> Layout:
@@ -122,6 +126,12 @@ def find_layout(head: bytes, name: str, options: ReadOptions) -> Layout:
     else:
         names = _inferred(columns, tagged, plain, name, options)
         names = _with_sentence(names, columns, head, headings)
+    if (
+        len(names) == len(columns)
+        and len(columns[0]) > 3
+        and not any(columns[names.index("token")])
+    ):
+        raise DataError(f"{name}: the token column is empty; name the right one with --columns")
     label_columns = [k for k, column in enumerate(names) if column in ("tag", "predicted")]
     if options.labels != "ignore" and not plain and options.allow_plain:
         plain = not any(k in tagged for k in label_columns)
@@ -154,10 +164,13 @@ def _headed(names: tuple[str, ...], name: str, options: ReadOptions) -> tuple[st
 def _with_sentence(
     names: tuple[str, ...], columns: list[tuple[str, ...]], head: bytes, headings: tuple | None
 ) -> tuple[str, ...]:
-    """Where no blank line parts the sentences, a first column that names them may."""
+    """Where blank lines do not part the sentences, a first column that names them may."""
+    opening = b"\n".join(line.strip() for line in head.split(b"\n", _SAMPLE_LINES)[:_SAMPLE_LINES])
     if headings and "sentence" in headings:
         at = headings.index("sentence")
-    elif _in_runs(columns[0], 0.6) and not re.search(rb"\S[ \t]*\n[ \t]*\n\s*\S", head):
+    elif _in_runs(columns[0], 0.6) and 2 * len(re.findall(rb"\n\n+\S", opening)) < _runs(
+        columns[0]
+    ):
         at = 0
     else:
         return names

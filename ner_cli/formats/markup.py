@@ -109,7 +109,7 @@ p { white-space: pre-wrap; overflow-wrap: anywhere; margin: 0; padding: .6rem 0;
   border-bottom: 1px solid #8884; }
 mark { background: hsl(var(--hue) 75% var(--fill)); color: inherit; border-radius: .3em;
   padding: .12em .3em; box-decoration-break: clone; -webkit-box-decoration-break: clone; }
-mark::after { content: attr(data-label); margin-left: .45em; font-size: .68em; font-weight: 700;
+mark::after { content: "\\2060" attr(data-label); margin-left: .45em; font: bold .68em system-ui;
   color: hsl(var(--hue) 70% var(--ink)); white-space: nowrap; }
 </style></head><body><main>
 """

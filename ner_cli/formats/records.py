@@ -136,6 +136,8 @@ class RecordReader:
             end = span.get("end", span.get("end_offset"))
             labels = span.get("labels") or [span.get("label", span.get("type"))]
             fields = {k: v for k, v in span.items() if k not in _SPAN_FIELDS} or None
+        if type(start) is type(end) is float and start.is_integer() and end.is_integer():
+            start, end = int(start), int(end)  # as they come out of a data frame
         if not (
             type(start) is type(end) is int
             and isinstance(labels, list)
@@ -148,7 +150,7 @@ class RecordReader:
             )
         if fields and isinstance(fields.get("text"), str) and "fragments" not in fields:
             start, end = self._verified(start, end, fields["text"], text)
-        return [Mention(start, end, label, None, fields) for label in labels]
+        return [Mention(start, end, label.strip(), None, fields) for label in labels]
 
     def _verified(self, start: int, end: int, words: str, text: str) -> tuple[int, int]:
         """Offsets checked against the span's own text. A browser counts an emoji as two."""
