@@ -43,6 +43,11 @@ def _connect(address: str) -> Any:
             "--cluster needs Dask; install ner-cli with the extra `cluster`, "
             "as in pip install '.[cluster]'"
         ) from None
+    import logging
+
+    # Dask logs a traceback for each lost connection; what matters of it is said in a line here.
+    for name in ("distributed", "distributed.client"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     # Given no address, Client would start a cluster of its own.
     if not address.strip():
         raise UsageError("--cluster needs a scheduler's address, such as tcp://host:8786")

@@ -42,7 +42,7 @@ class Job:
             }
 
         reading, writing = ReadOptions(**whole("reading")), WriteOptions(**whole("writing"))
-        return cls(**settings | {"reading": reading, "writing": writing})
+        return replace(cls(**settings), reading=reading, writing=writing)
 
     @property
     def _decoding(self) -> Decoding:

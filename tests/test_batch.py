@@ -218,7 +218,9 @@ def cluster(tmp_path_factory):
         yield address, *processes
 
 
-def test_a_cluster_survives_a_worker_and_names_a_lost_scheduler(tree, cluster, many, model, write):
+def test_a_cluster_survives_a_worker_and_names_a_lost_scheduler(
+    tree, cluster, many, model, write, monkeypatch
+):
     address, scheduler, worker, _ = cluster
     write("in/bad.conll", "a O\nb\nc O\n")
     with started(tree, model, "--cluster", address) as process:
@@ -230,6 +232,7 @@ def test_a_cluster_survives_a_worker_and_names_a_lost_scheduler(tree, cluster, m
     assert results(tree / "out") == many
 
     shutil.rmtree("out")
+    monkeypatch.setenv("DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT", "3s")
     with started(tree, model, "--cluster", address) as process:
         scheduler.kill()
         message = process.communicate(timeout=120)[1]
