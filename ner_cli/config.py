@@ -1,10 +1,9 @@
 """From a YAML file or a preset, and `--set` options, to a checked Config."""
 
-import dataclasses
 import json
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any, Literal
 
 import yaml
@@ -14,9 +13,10 @@ from ner_cli.errors import UsageError, unknown
 from ner_cli.features import FeatureSettings
 from ner_cli.features.selection import Selection
 from ner_cli.schemes import Scheme, scheme_named
-from ner_cli.settings import Written, mistake, setting
+from ner_cli.settings import Written, advising, mistake, setting
 
 DEFAULT_PRESET = "crf"
+_DEEPEST = 3  # dots in a key, as in params.emissions.A.U.S., whose word has dots of its own
 _PRESETS = os.path.join(os.path.dirname(__file__), "presets")
 
 
@@ -43,13 +43,28 @@ def presets() -> dict[str, str]:
 def load(source: str | dict = DEFAULT_PRESET, overrides: Sequence[str] = ()) -> Config:
     """`source` is a path, a preset's name, or the config that a model recorded."""
     given = source if isinstance(source, dict) else _read(source)
+    if not isinstance(given, dict):
+        raise mistake(given, "a config must be a mapping of `key: value` lines")
+    is_preset = isinstance(source, str) and source in presets()
+    # A model's own preset suits no other model, so a change of model is a change of preset.
+    chosen = [each for each in overrides if each.partition("=")[0].strip() == "model"]
+    if is_preset and chosen and source == given.get("model"):
+        name = _overridden({}, chosen[-1])["model"]
+        if isinstance(name, str) and name in presets():
+            given = _read(name)
+    if is_preset and any(each.partition("=")[0].strip() == "template_file" for each in overrides):
+        given = {key: value for key, value in given.items() if key != "features"}
     for override in overrides:
         given = _overridden(given, override)
-    config = settings.build(Config, given)
+    name = settings.convert(str, given.get("model", DEFAULT_PRESET), "model")
     try:
-        params = models.named(config.model).Params
+        params = models.named(name).Params
     except UsageError as error:
-        raise mistake(config.model, error) from None
+        raise mistake(name, error) from None
+    misplaced = {field.name for field in fields(params)} - {field.name for field in fields(Config)}
+    for key in (key for key in given if key in misplaced):
+        raise mistake(key, f"{key} belongs under `params`, as in --set params.{key}=...")
+    config = settings.build(Config, given)
     try:
         _ = config.named_scheme
     except UsageError as error:
@@ -68,7 +83,7 @@ def starting_point(preset: str) -> str:
     given = _read(preset).get("params", {})
     lines = [] if given else ["params:"]
     params = load(preset).params
-    for field in dataclasses.fields(params):
+    for field in fields(params):
         if field.name not in given:
             default = json.dumps(settings.plain(getattr(params, field.name)))
             lines.append(f"  # {f'{field.name}: {default}':<24}  # {field.metadata['help']}")
@@ -79,7 +94,9 @@ def _read(source: str) -> Any:
     path = presets().get(source) or source
     if not os.path.exists(path):
         raise unknown("config file or preset", source, presets())
-    with files.Input(path) as file:
+    if os.path.isdir(path):
+        raise UsageError(f"{source} is a folder, not a config")
+    with files.Input(path) as file, advising("save it as UTF-8"):
         data = file.read(limits.CONFIG_BYTES)
         if file.read(1) or len(data) > limits.CONFIG_BYTES:
             raise UsageError(
@@ -116,7 +133,8 @@ def _parse(text: str, name: str, folder: str) -> Any:
         return None if root is None else unwrap(root)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise UsageError(f"{name}:{line}: not valid YAML: {error.problem}") from None
+        hint = "; put a pattern or a path in 'single quotes'" * ("escape" in str(error.problem))
+        raise UsageError(f"{name}:{line}: not valid YAML: {error.problem}{hint}") from None
     except (yaml.YAMLError, RecursionError) as error:
         raise UsageError(f"{name}: not valid YAML: {error}") from None
 
@@ -140,4 +158,4 @@ def _overridden(given: Any, override: str) -> dict:
 
     if key.strip() == "features+" and "features" not in given:
         given = {**given, "features": load(given).features}
-    return put(given, key.strip().split("."))
+    return put(given, key.strip().split(".", _DEEPEST))

@@ -1,14 +1,17 @@
 """Dataclasses as settings: each field states a name, a type, a default and its help once."""
 
+import contextlib
 import dataclasses
 import math
 import os
+import re
 import types
 import typing
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
 
-from ner_cli.errors import UsageError, unknown
+from ner_cli.errors import DataError, UsageError, unknown
 
 Settings = TypeVar("Settings")
 
@@ -53,6 +56,15 @@ def mistake(at: object, problem: object) -> UsageError:
     while isinstance(at, dict | list) and at:
         at = next(iter(at))
     return UsageError(f"{at.where}: {problem}" if isinstance(at, Written) else str(problem))
+
+
+@contextlib.contextmanager
+def advising(remedy: str) -> Iterator[None]:
+    """Round the reading of a config or a file that it names, to which --encoding does not apply."""
+    try:
+        yield
+    except DataError as error:
+        raise DataError(re.sub(r"; [^;]*--encoding.*", f"; {remedy}", str(error))) from None
 
 
 def build(kind: type[Settings], given: Any, name: str = "") -> Settings:
@@ -133,3 +145,12 @@ def plain(value: Any) -> Any:
     if isinstance(value, list):
         return [plain(item) for item in value]
     return str(value) if isinstance(value, str) else value
+
+
+def paths(value: Any) -> Iterator[str]:
+    """The files that some settings name."""
+    if isinstance(value, FilePath):
+        yield value.path
+    elif isinstance(value, list) or dataclasses.is_dataclass(value):
+        for item in value if isinstance(value, list) else vars(value).values():
+            yield from paths(item)

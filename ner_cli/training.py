@@ -15,6 +15,7 @@ from ner_cli.config import load as load_config
 from ner_cli.corpus import Corpus
 from ner_cli.errors import DataError, Report, UsageError
 from ner_cli.features import Features, FeatureSettings
+from ner_cli.features.selection import Selection
 from ner_cli.formats import Stream
 from ner_cli.formats.options import ReadOptions
 from ner_cli.models.base import Progress, Silence, Training
@@ -33,6 +34,7 @@ class Data:
     dev: Corpus | None = None
     scheme: Scheme | None = None
     columns: tuple[str, ...] | None = None
+    encoding: str = "utf-8"
 
 
 @dataclass(frozen=True)
@@ -87,11 +89,14 @@ class Trainer:
             data = Data(_whole(train, paths), None, train.scheme, train.columns)
         if self.config.template_file and data.columns and data.columns[0] != "token":
             self.report.note("in the CRF++ templates, column 0 reads the token wherever it stands")
-        return replace(data, dev=Stream([dev], options).whole() if dev else None)
+        held_out = Stream([dev], options).whole() if dev else None
+        return replace(data, dev=held_out, encoding=options.encoding)
 
     def _unlabelled(self, data: Data, tokenizer: Tokenizer) -> Corpus | None:
         texts = [data.train] if self.needs.states and len(data.train) else []
-        options = ReadOptions(labels="ignore", tokenizer=tokenizer, report=self.report)
+        options = ReadOptions(
+            encoding=data.encoding, labels="ignore", tokenizer=tokenizer, report=self.report
+        )
         for path in (file.existing() for file in self.needs.unlabelled):
             texts.append(_whole(Stream([path], options), [path]))
         return Corpus.join(texts) if texts else None
@@ -153,6 +158,8 @@ class Trainer:
 
     def _check(self, data: Data, abilities: frozenset[str]) -> None:
         name = self.config.model
+        if self.config.select != Selection() and not self.needs.selects:
+            raise UsageError(f"this {name} model has no features for `select` to choose from")
         if self.start and "continue" not in abilities:
             raise UsageError(
                 f"the {name} model cannot continue from another; train it on all the data"

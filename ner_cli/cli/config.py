@@ -1,10 +1,10 @@
 import click
 
-from ner_cli.cli import options
+from ner_cli.cli import completion, options
 
 
 @options.subcommand("config")
-@click.argument("preset", required=False)
+@click.argument("preset", required=False, shell_complete=completion.configs)
 def command(preset: str | None) -> None:
     """List the presets, or print one to start from.
 

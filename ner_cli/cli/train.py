@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from ner_cli.cli import options
+from ner_cli.cli import completion, options
 from ner_cli.cli.options import option
 from ner_cli.cli.progress import Bar
 
@@ -22,6 +22,7 @@ from ner_cli.cli.progress import Bar
     "--config",
     "source",
     metavar="CONFIG",
+    shell_complete=completion.configs,
     help="A YAML file, or a preset of `ner config`.  [default: crf]",
 )
 @option(
@@ -55,16 +56,21 @@ def command(
 ) -> None:
     """Train a model on labelled data.
 
+    Rules, and an HMM whose tables are in the config, need no TRAIN file.
+
     \b
     ner train train.conll --dev dev.conll -o model.ner
     ner train train.conll -c hmm --set scheme=bio -o hmm.ner
+    ner train -c my-rules.yaml -o rules.ner
+    ner train news.txt -c hmm --set params.states=10 -o unsupervised.ner
     ner train more.conll --init model.ner -o better.ner
     """
-    from ner_cli import files
+    from ner_cli import files, settings
     from ner_cli.training import Trainer
 
-    files.check_output(output, [*paths, dev])
+    files.check_output(output, [*paths, dev, source])
     with options.reporting() as report, Bar("training", quiet) as bar:
         trainer = Trainer.of(source, overrides, init, jobs=jobs, progress=bar, report=report)
+        files.check_output(output, settings.paths(trainer.config))
         data = trainer.read(paths, dev, options.read_options(report, **reading))
         trainer.fit(data).save(output)

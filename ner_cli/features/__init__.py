@@ -50,6 +50,11 @@ class Features:
         for name, key in RESOURCES.items():
             if name in used and not getattr(settings, key):
                 raise UsageError(f"the features use `{name}`, so the config must set `{key}`")
+            if name not in used and getattr(settings, key):
+                raise UsageError(
+                    f"the config sets `{key}`, but no template reads `{name}`; add one, as in "
+                    f"--set features+={name}"
+                )
         resources = {
             name: _module(key).read(getattr(settings, key))
             for name, key in RESOURCES.items()

@@ -102,7 +102,7 @@ def _parse(text: str) -> list[Template]:
 
 
 def _bag(text: str) -> list[Template]:
-    templates = _parse(text)
+    templates = [] if "(" in text else _parse(text)
     parts = [template.parts[0] for template in templates]
     plain = [Template((Part(parts[0].attribute, part.offset),)) for part in parts]
     if not templates or templates != plain or templates[0].continuous:
@@ -112,6 +112,8 @@ def _bag(text: str) -> list[Template]:
 
 
 def _parts(text: str) -> list[Part]:
+    if "(" in text or ")" in text:
+        raise UsageError("only any(...) and mentions(...) take brackets, round a whole template")
     match = _PART.fullmatch(text)
     if not match:
         raise UsageError(
@@ -132,8 +134,6 @@ def _numbers(text: str) -> range:
 
 def _attribute(name: str) -> tuple[str, ...]:
     steps = name.lower().split(".")
-    if "(" in name or ")" in name:
-        raise UsageError("only any(...) and mentions(...) take brackets, round a whole template")
     source = "word" if attributes.is_step(steps[0]) else steps.pop(0)
     for step in steps:
         if not attributes.is_step(step):

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from ner_cli import files
 from ner_cli.errors import DataError, unknown
 from ner_cli.features.attributes import UNSPACED
-from ner_cli.settings import FilePath, mistake, setting
+from ner_cli.settings import FilePath, advising, mistake, setting
 
 # What follows the entry in "北京 1119506" or in "北京 34488 ns", as jieba's dictionaries have it.
 _FREQUENCY = re.compile(r"(?<=[^\s,;])[\s,;]+\d+(?:\.\d+)?(?:\s+[a-z]{1,4})?$")
@@ -16,11 +16,8 @@ _FREQUENCY = re.compile(r"(?<=[^\s,;])[\s,;]+\d+(?:\.\d+)?(?:\s+[a-z]{1,4})?$")
 
 def file_text(path: str, encoding: str = "utf-8", remedy: str = "save it as UTF-8") -> str:
     """A file that a config names, with LF for every kind of line end."""
-    try:
-        with files.Input(path, encoding) as source:
-            return source.text().replace("\r\n", "\n").replace("\r", "\n")
-    except DataError as error:  # --encoding is for the corpus, and would not help here
-        raise DataError(re.sub(r"; [^;]*--encoding.*", f"; {remedy}", str(error))) from None
+    with files.Input(path, encoding) as source, advising(remedy):
+        return source.text().replace("\r\n", "\n").replace("\r", "\n")
 
 
 @dataclass(frozen=True)

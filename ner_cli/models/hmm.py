@@ -61,7 +61,7 @@ def needs(params: Params, features: Features) -> Needs:
             "given tables and EM emit words alone; leave out `features` and `gazetteers`"
         )
     has_input = not (params.emissions or (states and params.unlabelled))
-    return Needs(has_input, states, (), tuple(params.unlabelled))
+    return Needs(has_input, states, (), tuple(params.unlabelled), bool(features.templates))
 
 
 @dataclass(eq=False)

@@ -50,25 +50,14 @@ class Likelihoods:
         discrete = kinds(training.features)[0]
         design = training.design(view, discrete)
         offsets, columns, counts = by_tag(design.ids, tags, len(design))
-        unseen = -np.log(np.bincount(columns, counts, k) / alpha + max(len(design), 1))
+        seen = np.diff(offsets) > 0
+        unseen = -np.log(np.bincount(columns, counts, k) / alpha + max(seen.sum(), 1))
         logs = np.log1p(np.arange(counts.max(initial=0) + 1) / alpha).astype(np.float32)
-        weights = with_column(design.keys, (offsets, columns, logs[counts]), k, 1.0)
+        weights = with_column(design.keys * seen, (offsets, columns, logs[counts]), k, 1.0)
         normals = [np.zeros((2, 0, k))]
         for table, rows in continuous_inputs(training.features, view):
             normals += [_normals(values[rows], tags, k)[:, None] for values in table.T]
-        # A feature speaks for a tag by log p(f | y) / p(f | not y); frequent ones are enough here.
-        totals = np.bincount(columns, counts, k)
-        cells = np.flatnonzero(counts >= min(3, counts.max(initial=0)))
-        owners, own = np.searchsorted(offsets, cells, "right") - 1, columns[cells]
-        sums = np.concatenate([[0], np.cumsum(counts)])[offsets]
-        others = (sums[owners + 1] - sums[owners] - counts[cells] + 1) / (
-            totals.sum() - totals + 1
-        )[own]
-        odds = np.log(counts[cells] / totals[own] / others).astype(np.float32)
-        ranked = Weights.of(
-            design.keys, np.searchsorted(cells, offsets).astype(np.int32), own, odds
-        )
-        names = strongest(ranked, design, training.tag_set)
+        names = strongest(_odds(design.keys, offsets, columns, counts), design, training.tag_set)
         return cls(weights, unseen.astype(np.float32), np.concatenate(normals, 1), names)
 
     def scores(self, features: Features, view: View) -> Callable[[int, int], np.ndarray]:
@@ -109,6 +98,18 @@ class Likelihoods:
             normals,
             stored.value(state, "strongest", dict),
         )
+
+
+def _odds(keys: np.ndarray, offsets: np.ndarray, tags: np.ndarray, counts: np.ndarray) -> Weights:
+    """log p(f | y) / p(f | not y), for the pairs that were seen three times if any were."""
+    totals = np.bincount(tags, counts)
+    cells = np.flatnonzero(counts >= min(3, counts.max(initial=0)))
+    by_feature = np.diff(np.concatenate([[0], np.cumsum(counts)])[offsets])
+    tags, counts = tags[cells], counts[cells]
+    others = by_feature[np.searchsorted(offsets, cells, "right") - 1] - counts + 1
+    odds = np.log(counts / totals[tags] * (totals.sum() - totals[tags] + 1) / others)
+    offsets = np.searchsorted(cells, offsets).astype(np.int32)
+    return Weights.of(keys, offsets, tags, odds.astype(np.float32))
 
 
 def _normals(values: np.ndarray, tags: np.ndarray, k: int) -> np.ndarray:

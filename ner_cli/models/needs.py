@@ -11,3 +11,4 @@ class Needs:
     states: tuple[str, ...] = ()  # the tags, if the config names them; the input then has none
     types: tuple[str, ...] = ()  # entity types besides those of the input
     unlabelled: tuple[FilePath, ...] = ()  # to be read into Training.unlabelled
+    selects: bool = True  # it numbers its features, so the config's `select` applies

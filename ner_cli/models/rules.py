@@ -40,7 +40,7 @@ def needs(params: Params, features: Features) -> Needs:
             raise UsageError(f"rules read no features, so leave out the template `{template}`")
     gazetteer = features.resources.get("gazetteer")
     types = (*map(check_type, params.patterns), *(gazetteer.types if gazetteer else ()))
-    return Needs(input=not types, types=types)
+    return Needs(input=not types, types=types, selects=False)
 
 
 @dataclass(eq=False)
