@@ -184,6 +184,7 @@ def test_a_model_says_what_raw_text_lacks(ner, write, tmp_path):
     ner("train", with_pos, "--columns", "token,pos,tag", "-c", config, "-o", tmp_path / "pos.ner")
     refused = ner("tag", "-m", tmp_path / "pos.ner", stdin="We saw Oslo.", status=1).stderr
     assert "column named pos" in refused and "--columns" in refused
+    assert "100.00" in ner("eval", with_pos, "-m", tmp_path / "pos.ner").stdout
 
 
 def test_notes_are_written_or_refused(ner, model):

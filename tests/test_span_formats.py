@@ -170,6 +170,29 @@ def test_input_without_tokens(ner, model, tmp_path, text, to):
     assert "0 entities in, 0 out" in ner("convert", *out, stdin=text).stderr
 
 
+@pytest.mark.parametrize("to", ["jsonl", "prodigy", "doccano", "huggingface"])
+@pytest.mark.parametrize("field", ["spans", "entities", "label"])
+def test_old_labels_are_never_read_as_the_prediction(ner, write, model, to, field):
+    gold = lines_of({"text": TEXT, field: [[0, 4, "ORG"]]})
+    tagged = write("a.jsonl", ner("tag", "-m", model, "--to", to, stdin=gold).stdout)
+    assert entities(read(tagged, labels="predicted")) == [("Oslo", "LOC")]
+    assert '"ORG"' in tagged.read_text()
+
+
+@pytest.mark.parametrize("to", ["conllu", "jsonl", "prodigy", "doccano", "huggingface", "brat"])
+def test_every_command_takes_every_format(ner, model, tmp_path, to):
+    columns, data, trained = model.with_suffix(".conll"), tmp_path / "data", tmp_path / "m.ner"
+    ner("convert", columns, "--to", to, "-o", data)
+    ner("train", data, "-c", "baseline", "-q", "-o", trained)
+    if to in ("conllu", "jsonl", "huggingface"):
+        assert trained.read_bytes() == model.read_bytes()
+    ner("tag", "-m", trained, data, "--to", to, "-o", tmp_path / "tagged")
+    for files in ([data, tmp_path / "tagged"], [columns, data], [data, "-m", trained]):
+        micro = json.loads(ner("eval", *files, "--format", "json").stdout)["micro"]
+        assert (micro["gold"], micro["f1"]) == (140, 1)
+    assert "140" in ner("inspect", data).stdout
+
+
 def test_given_spans_can_be_fixed(ner, model):
     record = {"text": "Oslo saw Oslo.", "spans": [LOC | {"label": "PER"}]}
     (tagged,) = records(ner("tag", "-m", model, "--fixed", stdin=lines_of(record)).stdout)

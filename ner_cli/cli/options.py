@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from ner_cli.cli import completion
 from ner_cli.errors import Report
 
 if TYPE_CHECKING:
@@ -61,6 +62,12 @@ def _scheme(ctx: click.Context, param: click.Parameter, name: str | None) -> "Sc
     return scheme_named(name)
 
 
+def _formats(ctx: click.Context, param: click.Parameter, typed: str) -> list[str]:
+    from ner_cli.formats.detect import READ, WRITTEN
+
+    return [name for name in (WRITTEN if param.name == "to" else READ) if name.startswith(typed)]
+
+
 def _jobs(ctx: click.Context, param: click.Parameter, jobs: int | None) -> int:
     from ner_cli.parallel import cores
 
@@ -83,6 +90,7 @@ reading = together(
         "format",
         group="Input",
         metavar="FORMAT",
+        shell_complete=_formats,
         help="conll, conllu, csv, jsonl, brat, text, lines or tokens.  "
         "[default: by extension, or by the opening lines]",
     ),
@@ -104,6 +112,7 @@ reading = together(
         group="Input",
         metavar="SCHEME",
         callback=_scheme,
+        shell_complete=completion.schemes,
         help="Check tags against this scheme; `none` for plain labels.  [default: recognised]",
     ),
     option(
@@ -135,6 +144,7 @@ writing = together(
         "--to",
         group="Output",
         metavar="FORMAT",
+        shell_complete=_formats,
         help="conll, conllu, jsonl, prodigy, doccano, huggingface, brat, inline or html.  "
         "[default: by extension, or as the input]",
     ),
@@ -143,6 +153,7 @@ writing = together(
         group="Output",
         metavar="SCHEME",
         callback=_scheme,
+        shell_complete=completion.schemes,
         help="io, iob1, bio, ioe1, ioe2, bioes, bilou or bmes.",
     ),
 )

@@ -40,6 +40,8 @@ def _quoted_column(column: Column) -> list[str]:
 class JsonlWriter(Writer):
     """A document that spans batches is written as it comes, and its lists wait on disk."""
 
+    LABEL_FIELDS: tuple[str, ...] = ("spans",)  # that a reader would take for what is written
+
     def __init__(self, stream: BinaryIO, options: WriteOptions) -> None:
         super().__init__(options)
         self._stream = stream
@@ -60,9 +62,8 @@ class JsonlWriter(Writer):
             self._add(texts, lists, 0)
             if last:
                 self.close()
-        tails = [""] * len(documents)
-        for name, items in lists.items():
-            tails = [f'{a}, "{name}": [{b}]' for a, b in zip(tails, items, strict=True)]
+        template = "".join(f', "{name}": [%s]' for name in lists)
+        tails = list(map(template.__mod__, zip(*lists.values(), strict=True)))
         lines = [
             f'{{"text": {quoted(d.text)}{self._fields(d, lists) if d.fields else ""}{tail}}}\n'
             for d, tail in zip(documents[first:last], tails[first:last], strict=True)
@@ -102,8 +103,10 @@ class JsonlWriter(Writer):
     def _fields(self, document: Document, lists: Lists) -> str:
         fields = document.fields or {}
         kept = {key: value for key, value in fields.items() if key != "text" and key not in lists}
-        if "spans" in fields and "spans" in lists:  # `convert` has taken them out by now
-            kept.setdefault(BEFORE_TAGGING, fields["spans"])
+        for name in self.LABEL_FIELDS:  # `convert` has taken out those that it read
+            if isinstance(fields.get(name), list):
+                kept.pop(name, None)
+                kept.setdefault(BEFORE_TAGGING, fields[name])
         return f", {_dumps(kept)[1:-1]}" if kept else ""
 
     def _places(self, texts: Texts, starts: np.ndarray, ends: np.ndarray) -> tuple[list[int], ...]:
@@ -211,6 +214,8 @@ def _refuse_confidence(prediction: Prediction | None, format: str) -> None:
 
 
 class DoccanoWriter(JsonlWriter):
+    LABEL_FIELDS = ("spans", "entities", "label")
+
     def _lists(self, corpus: Corpus, texts: Texts, prediction: Prediction | None) -> Lists:
         self.refuse_notes(prediction, "doccano")
         _refuse_confidence(prediction, "doccano")
@@ -221,6 +226,8 @@ class DoccanoWriter(JsonlWriter):
             if broken := sum(len(mention.fragments) > 1 for mention in found):
                 where = f"{document.source}:{document.line}"
                 self.options.report.lose("discontinuous entities made whole", where, broken)
+            for name in (name for mention in found for name in mention.fields or ()):
+                self.options.report.leave_out("fields of spans not carried into doccano", name)
             base = 0 if labels else self._characters
             labels.append(_dumps([[base + m.start, base + m.end, m.label] for m in found])[1:-1])
         return {"label": labels}

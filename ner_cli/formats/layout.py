@@ -201,6 +201,20 @@ def _named(
     return names
 
 
+def _as_in_training(
+    width: int, token: int, tagged: list[int], options: ReadOptions
+) -> tuple[str, ...] | None:
+    """The layout that the model was trained on, if this file has it."""
+    names = options.usual_columns or ()
+    if options.labels == "ignore" and len(names) > width:
+        names = tuple(column for column in names if column != "tag")
+    if len(names) != width or names[token] != "token":
+        return None
+    plain = options.scheme is not None and options.scheme.plain
+    has_tags = "tag" in names and (plain or names.index("tag") in tagged)
+    return names if options.labels == "ignore" or has_tags else None
+
+
 def _inferred(
     columns: list[tuple[str, ...]], tagged: list[int], plain: bool, name: str, options: ReadOptions
 ) -> tuple[str, ...]:
@@ -211,11 +225,9 @@ def _inferred(
     tagged = [k for k in tagged if k != token]
     names = ["_"] * width
     names[token] = "token"
+    if options.needs and (known := _as_in_training(width, token, tagged, options)):
+        return known
     if options.labels == "ignore":
-        usual = options.usual_columns or ()
-        for known in (usual, tuple(column for column in usual if column != "tag")):
-            if options.needs and len(known) == width and known[token] == "token":
-                return known
         if tagged:
             names[tagged[-1]] = "tag"
         return tuple(names)

@@ -18,6 +18,7 @@ from ner_cli.tokenizer import MARGIN
 from ner_cli.tokenizer.characters import kinds_of
 
 _LOOKAHEAD = 1024  # bytes that must follow a sentence's start before it is certain
+_BATCH_LINES = 20_000  # each is an object, so short lines come in smaller blocks
 _LONE_RETURN = re.compile(rb"\r(?![\r\n])")
 
 
@@ -53,10 +54,10 @@ def read_text(source: Input, options: ReadOptions) -> Iterator[Corpus]:
             cuts = passages(sentences, places)[:-1]
             count = int(cuts[tokens.starts[sentences[cuts]] < end - _LOOKAHEAD].max(initial=0))
             if not count:
-                if end > limits.LINE_BYTES:
+                if end > limits.PASSAGE_BYTES:
                     raise DataError(
-                        f"{source.name}:{line}: no sentence ends within the limit of "
-                        f"{limits.LINE_BYTES >> 20} MiB; is this text?"
+                        f"{source.name}:{line}: the words are too long for the limit of "
+                        f"{limits.PASSAGE_BYTES >> 20} MiB a passage; is this text?"
                     )
                 continue
             end = int(tokens.starts[sentences[count]])
@@ -91,8 +92,8 @@ def _range(data: bytes, start: int, end: int) -> Strings:
 
 def _lines(source: Input, options: ReadOptions) -> Iterator[tuple[bytes, list[Document]]]:
     """Blocks with every line ended by a line feed, and each line as a document."""
-    line = 1
-    for block in source.blocks(options.batch_bytes // 2):
+    line, size = 1, _BATCH_LINES
+    while block := source.read(min(size, options.batch_bytes // 2 + 1)):
         if not block.endswith(b"\n"):
             block += b"\n"
         if b"\r" in block:
@@ -100,6 +101,7 @@ def _lines(source: Input, options: ReadOptions) -> Iterator[tuple[bytes, list[Do
         texts = block.decode().split("\n")[:-1]
         yield block, [Document(text, k, source.name) for k, text in enumerate(texts, line)]
         line += len(texts)
+        size = len(block) * _BATCH_LINES // len(texts)
 
 
 def read_lines(source: Input, options: ReadOptions) -> Iterator[Corpus]:

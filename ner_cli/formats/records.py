@@ -85,8 +85,9 @@ class RecordReader:
             key = key or next((key for key in _SPAN_KEYS if record.get(key) == []), None)
             document.mentions = self._mentions(record[key] if key else [], document.text)
         self.labelled |= key is not None
-        if key and self._options.conversion:
-            del record[key]  # it is written anew
+        # The labels are written anew, but a task's annotations hold more than its labels.
+        if key and self._options.conversion and key != "annotations":
+            del record[key]
 
     def _tags(self, record: Record, key: str, document: Document) -> list[str]:
         tags, names = record[key], self._options.tag_names
@@ -128,6 +129,10 @@ class RecordReader:
         return self._labels.checked(found, text, self._where) if found else found
 
     def _span(self, span: Any, text: str) -> list[Mention]:
+        if type(span) is dict and len(span) == 3:  # the usual form, and a large file is all spans
+            start, end, label = span.get("start"), span.get("end"), span.get("label")
+            if type(start) is type(end) is int and type(label) is str:
+                return [Mention(start, end, label.strip())]
         start = end = labels = fields = None
         if isinstance(span, list) and len(span) == 3:
             start, end, labels = span[0], span[1], [span[2]]

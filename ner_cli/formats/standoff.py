@@ -84,12 +84,13 @@ def uncrossed(sentences: np.ndarray, labellings: Iterable[Spans]) -> np.ndarray:
 
 def assemble(documents: list[Document], format: str, options: ReadOptions) -> Corpus:
     """A batch of whole documents."""
-    encoded = [document.text.encode(errors="replace") for document in documents]
-    bounds = offsets_of([len(text) + 1 for text in encoded])
-    data = b"\n".join([*encoded, b""])
-    ranges = Strings(data, bounds[:-1], bounds[1:] - 1)
+    texts = [document.text for document in documents]
+    data = "\n".join([*texts, ""]).encode(errors="replace")
     points, kinds = CodePoints(data), kinds_of(data)
-    bases = points.of_bytes(ranges.starts)
+    bases = offsets_of(np.fromiter(map(len, texts), np.int64) + 1)
+    bounds = points.in_bytes(bases)
+    ranges = Strings(data, bounds[:-1], bounds[1:] - 1)
+    bases = bases[:-1]
     labelled = options.labels != "ignore"
     losses = [(d.unusable, f"{d.source}:{d.line}") for d in documents if labelled and d.unusable]
     used = [not (labelled and document.unusable) for document in documents]
