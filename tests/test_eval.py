@@ -251,3 +251,10 @@ def test_no_published_corpus_passes_for_a_tagged_file(ner, real):
     assert len(paths) > 10
     for path in paths:
         assert not ner("eval", path, status=1).stdout
+
+
+def test_a_model_reads_the_columns_that_it_was_trained_on(ner, write, tmp_path):
+    data, model = write("t.conll", "a NNP B-X\nb VB O\n\na VB O\n\n" * 9), tmp_path / "m.ner"
+    config = ["-c", "baseline", "--set", "features=[pos]"]
+    ner("train", data, "--columns", "token,pos,tag", *config, "-o", model)
+    assert as_json(ner, "eval", data, "-m", model)["micro"]["f1"] == 1
