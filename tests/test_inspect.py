@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 import pytest
 from scoring import as_json, columns, random_corpus
 
-from ner_cli import models
+from ner_cli import modelfile, models
 
 CORPUS = """\
 -DOCSTART- O
@@ -124,6 +124,16 @@ def test_the_strongest_feature_is_the_one_that_decides(ner, write, tmp_path):
     ner("train", write("t.conll", text), "-c", "maxent", *features, "-o", tmp_path / "m.ner")
     table = ner("inspect", tmp_path / "m.ner", "--limit", 1).stdout
     assert any(x.startswith("S-PER") and x.endswith("word@-1 = Mr") for x in table.splitlines())
+
+
+@pytest.mark.parametrize("damage", [None, 3, "ab", [1], [["a"]], [["a", "b"]], [[1, 1.0]]])
+def test_damaged_features_are_an_error(ner, write, tmp_path, damage):
+    path = str(tmp_path / "m.ner")
+    ner("train", write("t.conll", CORPUS), "-c", "baseline", "-o", path)
+    state = modelfile.load(path)
+    state["scorer"]["strongest"]["O"] = damage
+    modelfile.save(state, path)
+    assert "damaged" in ner("inspect", path, status=1).stderr
 
 
 def test_a_damaged_model_is_an_error(ner, write):

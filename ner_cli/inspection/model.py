@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ner_cli.errors import DataError
 from ner_cli.evaluation.scores import Result
 from ner_cli.evaluation.tables import WIDEST_MATRIX, Cell, Figure, Table, type_name
 from ner_cli.tagger import Tagger
@@ -16,6 +17,10 @@ _START, _END = "(start)", "(end)"
 
 def examine(path: str) -> Result:
     tagger = Tagger.load(path)
+    learned = tagger.scorer.describe()
+    # Tagging never reads these lists, so loading has not checked them.
+    if not all(map(_is_ranking, learned.get("strongest", {}).values())):
+        raise DataError(f"{path}: the model is damaged: its strongest features are malformed")
     return {
         "kind": "model",
         "file": path,
@@ -29,9 +34,15 @@ def examine(path: str) -> Result:
         "calibrated": tagger.calibration is not None,
         "config": tagger.config,
         "data": tagger.data,
-        "learned": tagger.scorer.describe(),
+        "learned": learned,
         "transitions": _transitions(tagger),
     }
+
+
+def _is_ranking(features: Any) -> bool:
+    return isinstance(features, list) and all(
+        isinstance(pair, list | tuple) and [*map(type, pair)] == [str, float] for pair in features
+    )
 
 
 def _transitions(tagger: Tagger) -> dict[str, dict[str, float]]:
