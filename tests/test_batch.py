@@ -32,6 +32,7 @@ def tree(write, sample, tmp_path, monkeypatch):
     write("in/deep/北京 c.jsonl.gz", gzip.compress(json.dumps({"text": TEXT, "id": 7}).encode()))
     write("in/brat/d.txt", TEXT)
     write("in/brat/d.ann", "")
+    write("in/brat/annotation.conf", "[entities]\nLOC\n")
     write("in/.hidden/e.txt", TEXT)
     return tmp_path
 
@@ -149,7 +150,7 @@ def test_several_folders_keep_their_names(tree, tag):
 
 @pytest.mark.parametrize(
     "options",
-    ["--to xls", "--from xls", "--encoding xls", "--probability", "--scheme none", "-o x", "-"],
+    ["--to xls", "--from xls", "--encoding xls", "--probability", "--scheme none", "-o x", "-", "--out-dir="],
 )
 def test_a_mistaken_option_is_said_once_and_nothing_is_made(tree, tag, options):
     assert len(tag(*options.split(), status=2)) == 1

@@ -167,7 +167,8 @@ def test_each_result_comes_while_the_pipe_stays_open(start, ner, model, options,
     process = start("tag", "-m", model, "--jobs", jobs, *options)
     for place in ("London", "Paris", "Rome"):
         alone = ner("tag", "-m", model, *options, stdin=document.format(place)).stdout
-        assert place in (result := alone.partition("-DOCSTART-")[0].strip())
+        result = alone.partition("-DOCSTART-")[0].strip()
+        assert place in result
         process.stdin.write(document.format(place).encode())
         read_until(process.stdout, result.encode())
     process.stdin.close()

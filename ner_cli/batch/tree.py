@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 from ner_cli.errors import UsageError
 
+_BRAT_SETTINGS = ("annotation.conf", "kb_shortcuts.conf", "tools.conf", "visual.conf")
+
 
 @dataclass(frozen=True)
 class Source:
@@ -44,6 +46,8 @@ def sources(
             unreadable(error)
             return
         annotated = {name.removesuffix(".ann") + ".txt" for name in names if name.endswith(".ann")}
+        if annotated:
+            names = [name for name in names if name not in _BRAT_SETTINGS]
         for name in names:
             path = os.path.join(folder, name)
             if os.path.isdir(path):

@@ -107,6 +107,8 @@ def command(
 
     if out_dir is not None and (output != files.STANDARD or not paths or files.STANDARD in paths):
         raise UsageError("--out-dir takes named files and folders, and no -o or standard input")
+    if out_dir == "":
+        raise UsageError("--out-dir is empty; name a folder")
     if cluster is not None and out_dir is None:
         raise UsageError("--cluster tags file by file, so it needs --out-dir")
     files.check_output(output, [model])
