@@ -60,6 +60,7 @@ def test_longest_match_agrees_with_brute_force(seed, words):
         ("New  York ", ["New York", "New\u00a0York"], ["NewYork"]),
         ("Côte d’Or", ["Côte d'Or", "Côte d’ Or", "Côte d ' Or"], ["Cote d'Or"]),
         ("A B", ["A B"], ["AB"]),
+        ("Leo\u0301n", ["León", "Leo\u0301n"], ["Leon"]),
     ],
 )
 def test_an_entry_matches_however_the_text_was_cut(entry, yes, no):
@@ -158,13 +159,15 @@ def test_a_number_is_dropped_only_when_it_is_known_to_be_a_count(write):
         ("type: LOC, file: a.csv", b"Le\xf3n\n", "`encoding: gbk`"),
         ("type: LOC, file: a.csv", "x" * 1001, "limit of 1000 bytes"),
         ("type: LOC, file: b.csv", "", "c.yaml:2: there is no file"),
+        ("type: LOC, file: a.txt", "1\tOslo\n2\tRome\n", "more than an entry"),
+        ("type: LOC, file: a.txt", "LOC Oslo\nLOC New York\n", "more than an entry"),
         ("type: LOC", "", "needs `file` or `entries`"),
         ("file: a.csv", "Oslo", "needs the key type"),
         ("type: my type, file: a.csv", "Oslo", "cannot be an entity type"),
     ],
 )
 def test_mistakes_in_lists(item, content, message, write):
-    write("a.csv", content)
+    write("a.csv", content), write("a.txt", content)
     with pytest.raises(NerError) as error:
         fit(str(write("c.yaml", f"model: rules\ngazetteers: [{{{item}}}]\n")), Corpus.join([]))
     assert message in str(error.value)

@@ -1,6 +1,7 @@
 """A set of phrases, matched against tokens however the text was cut into them."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
@@ -20,8 +21,8 @@ _LETTER = rf"[^\W_{attributes.UNSPACED}]"
 
 def spelled(phrases: Iterable[str], ignore_case: bool = False) -> list[bytes]:
     """Each phrase as it is matched: with a space only where one parts two letters or digits."""
-    text = "\n".join(" ".join(phrase.split()) for phrase in phrases)
-    text = re.compile(f" (?:(?!{_LETTER})|(?<!{_LETTER} ))").sub("", text).replace("’", "'")
+    text = unicodedata.normalize("NFC", "\n".join(" ".join(each.split()) for each in phrases))
+    text = re.sub(f" (?:(?!{_LETTER})|(?<!{_LETTER} ))", "", text).replace("’", "'")
     if ignore_case:  # just as the attribute `lower` does it
         return bytes(attributes.step("lower")(Strings.of([text])).data).split(b"\n")
     return text.encode(errors="replace").split(b"\n")
@@ -37,7 +38,8 @@ class Words:
     @classmethod
     def of(cls, view: View, ignore_case: bool) -> Self:
         words = view.column(("word", "lower") if ignore_case else ("word",)).words.packed()
-        if re.compile(r"[\s’]").search(bytes(words.data).decode()):
+        text = bytes(words.data).decode()
+        if re.search(r"[\s’]", text) or not unicodedata.is_normalized("NFC", text):
             words = Strings.of(each.decode() for each in spelled(words.tolist()))
         edges = np.zeros(len(words), np.uint8)
         for step, bit in (("prefix1", kernel.OPENS), ("suffix1", kernel.CLOSES)):

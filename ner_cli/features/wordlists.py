@@ -89,13 +89,17 @@ class WordList:
         if self.column.isdecimal() and 1 <= int(self.column) <= len(first):
             return int(self.column) - 1
         if self.column.strip().lower() not in names:
-            raise mistake(self.column, unknown(f"column of {path}", self.column, first))
+            raise mistake(
+                self.column, unknown(f"column in the first row of {path}:", self.column, first)
+            )
         return names.index(self.column.strip().lower())
 
     def _from_lines(self, path: str, text: str) -> list[str]:
         """Each line up to a tab, less comments."""
-        lines = [line.strip().partition("\t")[0] for line in text.split("\n")]
+        lines = [line.strip() for line in text.split("\n")]
         lines = [line for line in lines if line and line != "#" and not line.startswith("# ")]
+        self._check_lines(path, lines[:: len(lines) // 1000 + 1])
+        lines = [line.partition("\t")[0] for line in lines]
         frequencies = self.frequencies
         sample = lines[:: len(lines) // 1000 + 1]
         counted = [found for found in map(_FREQUENCY.search, sample) if found]
@@ -112,3 +116,21 @@ class WordList:
                     "`frequencies: true` to drop these, or `false` if they are part of the names",
                 )
         return [_FREQUENCY.sub("", line) for line in lines] if frequencies else lines
+
+    def _check_lines(self, path: str, sample: list[str]) -> None:
+        """Refuse lines that open with an index or hold the type, since these would never match."""
+
+        def is_more_than_an_entry(line: str) -> bool:
+            first, tab, _ = line.partition("\t")
+            if tab:
+                return first.isdecimal() or first == self.type
+            words = line.split()
+            return len(words) > 1 and self.type.isupper() and self.type in (words[0], words[-1])
+
+        suspect = list(filter(is_more_than_an_entry, sample))
+        if len(suspect) > len(sample) / 2:
+            raise mistake(
+                self.type,
+                f"the lines of {path} hold more than an entry, as {suspect[0]!r} does; part the "
+                "fields with tabs, and set `column` to the entry's, counted from 1",
+            )

@@ -25,7 +25,7 @@ from ner_cli.stored import State
 SCHEME = BIOES
 ABILITIES: frozenset[str] = frozenset()
 _FEATURE_ALPHA = 0.1  # added to the counts of further features, for each unit of smoothing
-_LABELLED_ANCHOR, _RANDOM_ANCHOR = 0.9, 0.001
+_LABELLED_ANCHOR, _RANDOM_ANCHOR = 0.99, 0.001
 _LIKELIEST = 25
 
 
@@ -60,6 +60,8 @@ def needs(params: Params, features: Features) -> Needs:
         raise UsageError(
             "given tables and EM emit words alone; leave out `features` and `gazetteers`"
         )
+    if params.anchor is not None and not (params.states or params.unlabelled or params.emissions):
+        raise UsageError("params.anchor is for EM; also set params.states or params.unlabelled")
     has_input = not (params.emissions or (states and params.unlabelled))
     return Needs(has_input, states, (), tuple(params.unlabelled), bool(features.templates))
 
@@ -147,43 +149,41 @@ def _likeliest(table: np.ndarray, view: View, tag_set: TagSet) -> dict[str, list
 def fit(training: Training, params: Params) -> Hmm:
     corpus, tag_set, features = training.corpus, training.tag_set, training.features
     k, text = len(tag_set), training.unlabelled
-    may_end = tag_set.legal[:, k]
-    words: list[str] = []
     if params.emissions:
-        steps, words, given = hmm_tables.read(
-            params.start, params.transitions, params.emissions, tag_set
-        )
+        tables = params.start, params.transitions, params.emissions
+        steps, words, given = hmm_tables.read(*tables, tag_set)
         corpus = Corpus.of([words])
     whole = Corpus.join([corpus, text]) if text else corpus
     view = features.view(whole)
     memory.require(64 * len(whole.tokens.words) * k, "the emissions of these words")
+
+    counted = further = None
     if params.emissions:
-        counted, anchor = None, 0.0
         emitted = np.zeros((len(whole.tokens.words), k))
         emitted[whole.tokens.ids[: len(words)]] = given
     else:
         tags = tag_set.encode(corpus.labelled, corpus.sentences)
         steps = _counted_steps(tags, corpus, tag_set, params.smoothing)
-        counted, anchor = Words.fit(view, tags, k, params.smoothing, params.suffix), 1.0
+        counted = Words.fit(view, tags, k, params.smoothing, params.suffix)
         emitted = counted.probabilities(view)
+        if features.templates:
+            alpha = max(_FEATURE_ALPHA * params.smoothing, 1e-9)
+            further = Likelihoods.fit(training, view, tags, alpha)
+
+    anchor, listed = float(counted is not None), emitted
     if text:
         anchor = _anchor(params)
         text = whole.select(np.arange(len(corpus.places), len(whole.places)))
-        steps, learned, emitted = _by_em(text, steps, emitted, anchor, training, params)
-    further = None
-    if features.templates:
-        further = Likelihoods.fit(
-            training, view, tags, max(_FEATURE_ALPHA * params.smoothing, 1e-9)
-        )
-    listed = None
-    if anchor < 1:
-        listed = Weights.from_table(
-            word_keys(view), (learned if text else emitted).astype(np.float32)
-        )
-    transitions = hmm_em.transition_scores(steps, may_end)
-    names = _likeliest(emitted, view, tag_set)
+        steps, listed, emitted = _by_em(text, steps, emitted, anchor, training, params)
     return Hmm(
-        tag_set, features, transitions, names, counted if anchor else None, anchor, listed, further
+        tag_set,
+        features,
+        hmm_em.transition_scores(steps, tag_set.legal[:, k]),
+        _likeliest(emitted, view, tag_set),
+        counted if anchor else None,
+        anchor,
+        Weights.from_table(word_keys(view), listed.astype(np.float32)) if anchor < 1 else None,
+        further,
     )
 
 

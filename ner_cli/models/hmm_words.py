@@ -37,7 +37,7 @@ def word_keys(view: View, step: tuple[str, ...] = ()) -> np.ndarray:
     return view.hashes(("word", *step))[:-1] | np.uint64(1)
 
 
-def table(weights: Weights, keys: np.ndarray, width: int) -> np.ndarray:
+def _table(weights: Weights, keys: np.ndarray, width: int) -> np.ndarray:
     rows = np.zeros((len(keys), width), np.float32)
     weights.rows.add(keys, rows)
     return rows
@@ -48,6 +48,16 @@ def _counted(keys: np.ndarray, words: np.ndarray, tags: np.ndarray) -> tuple[np.
     numbers, first = kernel.number(keys)
     counts = by_tag(numbers[words, None], tags, len(first))
     return np.append(np.uint64(0), keys[first]), counts
+
+
+def _class_masses(levels: list[np.ndarray], counts: np.ndarray) -> list[np.ndarray]:
+    """The root's, then each level's. A word seen once falls in its deepest class with another."""
+    masses, unplaced = [], counts == 1
+    for numbers, first in map(kernel.number, reversed(levels)):
+        shared = unplaced & (np.bincount(numbers, counts)[numbers] > 1)
+        masses.append(np.bincount(numbers, shared, len(first) + 1)[1:] + _LEAST_MASS)
+        unplaced &= ~shared
+    return [unplaced.sum() + 1.0, *reversed(masses)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,40 +73,34 @@ class Words:
     @classmethod
     def fit(cls, view: View, tags: np.ndarray, k: int, smoothing: float, suffix: int) -> Self:
         """`tags` are those of the view's first tokens. The rest add words, and their counts."""
-        ids, keys = view.corpus.tokens.ids, word_keys(view)
-        masses = np.bincount(ids, minlength=len(keys))
-        keys = keys * (masses > 0)
-        offsets, pair_tags, counts = by_tag(ids[: len(tags), None] + 1, tags, len(keys))
-        words = with_column(keys, (offsets[1:], pair_tags, counts), k, masses)
-        cased, (starts, columns, counts) = _counted(
-            word_keys(view, ("lower",)), ids[: len(tags)], tags
-        )
+        ids = view.corpus.tokens.ids
+        masses = np.bincount(ids, minlength=len(view.corpus.tokens.words))
+        keys, labelled = word_keys(view) * (masses > 0), ids[: len(tags)]
+        offsets, pair_tags, counts = by_tag(labelled[:, None] + 1, tags, len(keys))
+        lower, (starts, columns, totals) = _counted(word_keys(view, ("lower",)), labelled, tags)
         prior = np.bincount(pair_tags, minlength=k) + 0.01
-        root = np.append(prior / prior.sum(), float(smoothing > 0))
-        classes = Weights.of(keys[:0], offsets[:1], pair_tags[:0], np.zeros(0, np.float32))
-        lowered = Weights.of(cased, starts, columns, counts.astype(np.float32))
-        model = cls(words, lowered, classes, root, np.ones(k), smoothing, suffix)
-
-        levels = [level * (masses > 0) for level in model._levels(view)]
-        numbered = [kernel.number(level) for level in [*levels, keys]]
-        if levels:
-            # A word seen once, if left out, falls in the deepest class that holds another.
-            escapes: list[np.ndarray] = []
-            unplaced = masses == 1
-            for numbers, first in reversed(numbered[:-1]):
-                shared = unplaced & (np.bincount(numbers, masses)[numbers] > 1)
-                escapes.insert(0, np.bincount(numbers, shared, len(first) + 1)[1:] + _LEAST_MASS)
-                unplaced &= ~shared
-            root[k] += unplaced.sum()
+        model = cls(
+            with_column(keys, (offsets[1:], pair_tags, counts), k, masses),
+            Weights.of(lower, starts, columns, totals.astype(np.float32)),
+            Weights.from_table(keys[:0], np.zeros((0, k), np.float32)),
+            np.append(prior / prior.sum(), 0),
+            np.ones(k),
+            smoothing,
+            suffix,
+        )
+        if levels := [level * (masses > 0) for level in model._levels(view)]:
             pair_words = np.repeat(np.arange(len(keys)), np.diff(offsets[1:]))
             pairs = np.concatenate([pair_words + i * len(keys) for i in range(len(levels))])
             nodes, rows = _counted(np.concatenate(levels), pairs, np.tile(pair_tags, len(levels)))
-            model = replace(
-                model, classes=with_column(nodes, rows, k, np.concatenate([[0], *escapes]))
-            )
-        z = root[:k] * root[k]
-        for (_, first), (shares, mass) in zip(numbered, model._descent(levels, keys), strict=True):
-            z = z + np.einsum("wk,w->k", shares[first], mass[first], dtype=float)
+            unplaced, *escapes = _class_masses(levels, masses)
+            classes = with_column(nodes, rows, k, np.concatenate([[0], *escapes]))
+            model = replace(model, classes=classes, root=np.append(model.root[:k], unplaced))
+        z = model.root[:k] * model.root[k]
+        for nodes, (shares, mass) in zip(
+            [*levels, keys], model._descent(levels, keys), strict=True
+        ):
+            one_each = kernel.number(nodes)[1]
+            z += np.einsum("wk,w->k", shares[one_each], mass[one_each], dtype=float)
         return replace(model, z=np.where(z > 0, z, 1))
 
     def _levels(self, view: View) -> list[np.ndarray]:
@@ -104,9 +108,9 @@ class Words:
         if not self.smoothing:
             return []
         k = len(self.z)
-        others = table(self.lowered, word_keys(view, ("lower",)), k + 1)
-        others -= table(self.words, word_keys(view), k + 1)
-        others[:, k] = 0.5
+        others = _table(self.lowered, word_keys(view, ("lower",)), k + 1)
+        others -= _table(self.words, word_keys(view), k + 1)
+        others[:, k] = 0.5  # wins where the word has no other case
         steps = [word_keys(view, ("shape",)), others.argmax(1).astype(np.uint64) + np.uint64(1)]
         steps += [word_keys(view, ("fold", f"suffix{n + 1}")) for n in range(self.suffix)]
         words = np.arange(len(others), dtype=np.int32)
@@ -123,7 +127,7 @@ class Words:
         mass = np.full(len(keys), self.root[k], np.float32)
         steps = [(self.classes, level, _CLASS_SMOOTHING) for level in levels]
         for weights, level, strength in [*steps, (self.words, keys, _WORD_SMOOTHING)]:
-            counts = table(weights, level, k + 1)
+            counts = _table(weights, level, k + 1)
             lent = strength * self.smoothing
             shares *= lent
             shares += counts[:, :k]

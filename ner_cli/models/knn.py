@@ -126,10 +126,12 @@ def fit(training: Training, params: Params) -> Neighbours:
 
     # Tokens alike in features and tag are one example. Sorting keeps a word's examples together.
     order = np.argsort(corpus.tokens.ids, kind="stable")
-    table = np.column_stack([ids, tags])[order]
+    table = np.column_stack([ids.take(order, 0), tags[order]])
+    del ids
     bounds = offsets_of(np.full(len(table), table[0].nbytes))
     kept = Strings(table.view(np.uint8).ravel(), bounds[:-1], bounds[1:]).intern()
-    distinct = np.frombuffer(kept.words.data, np.int32).reshape(-1, table.shape[1])
+    del table
+    distinct = np.frombuffer(kept.words.data, np.int32).reshape(-1, slots.width + 1)
     return Neighbours(
         tag_set,
         slots,

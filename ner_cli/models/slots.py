@@ -5,7 +5,7 @@ each of its cuts, with one feature for `at most the cut` and another for `above 
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -18,6 +18,8 @@ from ner_cli.models.base import Training
 from ner_cli.models.linear import kinds
 from ner_cli.models.per_token import continuous_inputs, input_count
 from ner_cli.stored import State
+
+_BLOCK = 8192  # tokens whose columns are turned into rows together, while they are in the cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +35,7 @@ class Slots:
         """The features of a training corpus, and a function that describes one for people."""
         discrete, _, continuous = kinds(training.features)
         design = training.design(view, discrete)
+        design = replace(design, ids=design.ids[:0].copy())  # only its keys and names are needed
         order = np.argsort(design.keys[1:]) + 1
         names, cuts = [], []
         for template, (table, rows) in zip(
@@ -77,8 +80,8 @@ class Slots:
         ]
         below = len(self.keys) + 1 + 2 * np.arange(self.cuts.size, dtype=np.int32)
 
-        def between(start: int, end: int) -> np.ndarray:
-            tokens, columns = slice(start, end), []
+        def block(tokens: slice) -> np.ndarray:
+            columns = []
             for template in discrete:
                 if template.per_word:
                     columns.append(by_word[template].take(view.rows(template.parts[0])[tokens]))
@@ -92,7 +95,13 @@ class Slots:
                 inputs, self.cuts, below.reshape(self.cuts.shape), strict=True
             ):
                 columns += list(numbers[:, None] + (values[rows[tokens]] > cuts[:, None]))
-            return np.ascontiguousarray(np.array(columns).T)
+            return np.array(columns).T
+
+        def between(start: int, end: int) -> np.ndarray:
+            ids = np.empty((end - start, self.width), np.int32)
+            for at in range(0, len(ids), _BLOCK):
+                ids[at : at + _BLOCK] = block(slice(start + at, min(start + at + _BLOCK, end)))
+            return ids
 
         return between
 
