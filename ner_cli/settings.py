@@ -81,9 +81,9 @@ def build(kind: type[Settings], given: Any, name: str = "") -> Settings:
         values[str(key)] = value = convert(fields[key].type, raw, label)
         low, high = fields[key].metadata.get("low"), fields[key].metadata.get("high")
         if value is not None and low is not None and value < low:
-            raise mistake(raw, f"{label} must be at least {low}, not {raw}")
+            raise mistake(raw, f"{label} must be at least {low:.10g}, not {raw}")
         if value is not None and high is not None and value > high:
-            raise mistake(raw, f"{label} must be at most {high}, not {raw}")
+            raise mistake(raw, f"{label} must be at most {high:.10g}, not {raw}")
     for key, field in fields.items():
         if key not in values and field.default is field.default_factory is dataclasses.MISSING:
             raise mistake(given, f"{name} needs the key {key}")

@@ -173,7 +173,10 @@ def test_mistakes_in_lists(item, content, message, write):
     assert message in str(error.value)
 
 
-@pytest.mark.parametrize(("pattern", "message"), [("'(a'", "not a regular"), (r'"\bA"', "single")])
+@pytest.mark.parametrize(
+    ("pattern", "message"),
+    [("'(a'", "not a regular"), ("'[[:alpha:]]'", "nests"), (r'"\bA"', "single")],
+)
 def test_mistakes_in_patterns(pattern, message, ner, write, tmp_path):
     path = write("c.yaml", f"model: rules\nparams:\n  patterns:\n    X: {pattern}\n")
     stderr = ner("train", "-c", path, "-o", tmp_path / "m", status=2).stderr

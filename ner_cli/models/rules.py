@@ -112,6 +112,8 @@ def _compiled(text: str) -> re.Pattern:
         raise mistake(
             text, f"in double quotes YAML reads a backslash itself; put {text!r} in 'single'"
         )
+    if re.search(r"(?<!\\)\[\^?\[", text):
+        raise mistake(text, f"{text} nests [ ]; Python has no [[:alpha:]], and writes a [ as \\[")
     try:
         return re.compile(str(text))
     except (re.error, OverflowError, RecursionError) as error:
