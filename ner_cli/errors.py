@@ -24,8 +24,9 @@ def unknown(kind: str, name: object, choices: Iterable[str]) -> UsageError:
     import difflib
 
     choices = list(choices)
-    nearest = difflib.get_close_matches(str(name).lower(), choices, n=1, cutoff=0.5)
-    hint = f" did you mean {nearest[0]!r}? The" if nearest else " the"
+    by_lower = {choice.lower(): choice for choice in choices}
+    nearest = difflib.get_close_matches(str(name).lower(), by_lower, n=1, cutoff=0.5)
+    hint = f" did you mean {by_lower[nearest[0]]!r}? The" if nearest else " the"
     return UsageError(f"unknown {kind} {name!r};{hint} choices are: {', '.join(choices) or 'none'}")
 
 
