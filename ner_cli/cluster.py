@@ -59,6 +59,17 @@ def _connect(address: str) -> Any:
         raise NerError(f"{address}: no Dask scheduler answers ({error})") from None
 
 
+def _ready_workers(client: Any) -> int:
+    """Checked first, since a task that cannot be imported brings a worker down."""
+    from pkgutil import resolve_name
+
+    try:
+        client.run_on_scheduler(resolve_name, "ner_cli:__version__")
+        return len(client.run(resolve_name, "ner_cli:__version__"))
+    except ImportError as error:
+        raise UsageError(f"install ner-cli on the scheduler and on every worker: {error}") from None
+
+
 def on_cluster(
     address: str,
     work: Work,
@@ -76,8 +87,6 @@ def on_cluster(
         from distributed import KilledWorker, as_completed
         from distributed.client import ClosedClientError
 
-        if not client.nthreads():
-            tally.say(f"waiting for a worker to join {address}")
         running, finished = {}, as_completed(loop=client.loop)
 
         def submit(count: int) -> None:
@@ -93,10 +102,10 @@ def on_cluster(
                 return future.result()
             except KilledWorker:
                 return Outcome(task, error=f"{task.source}: every worker that tried it died")
-            except ImportError as error:
-                raise UsageError(f"a worker lacks ner-cli ({error}); install it there") from None
 
         try:
+            if not _ready_workers(client):
+                tally.say(f"waiting for a worker to join {address}")
             submit(_IN_FLIGHT)
             for future in finished:
                 take(outcome_of(future))

@@ -11,6 +11,7 @@ import sys
 import time
 
 import pytest
+from test_process import hear_ctrl_c
 
 TEXT = "Ada Lovelace was born in London.\n"
 NER = [sys.executable, "-m", "ner_cli"]
@@ -150,7 +151,16 @@ def test_several_folders_keep_their_names(tree, tag):
 
 @pytest.mark.parametrize(
     "options",
-    ["--to xls", "--from xls", "--encoding xls", "--probability", "--scheme none", "-o x", "-", "--out-dir="],
+    [
+        "--to xls",
+        "--from xls",
+        "--encoding xls",
+        "--probability",
+        "--scheme none",
+        "-o x",
+        "-",
+        "--out-dir=",
+    ],
 )
 def test_a_mistaken_option_is_said_once_and_nothing_is_made(tree, tag, options):
     assert len(tag(*options.split(), status=2)) == 1
@@ -170,7 +180,7 @@ def many(tree, write, sample, tag):
 def started(tree, model, *options):
     """A run that has finished some of the files."""
     command = [*NER, "tag", "-m", model, "in", "--out-dir", "out", *options]
-    process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
+    process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=hear_ctrl_c)
     wait_for(lambda: len(list(tree.glob("out/many/*"))) > 3 or process.poll() is not None)
     return process
 
@@ -195,17 +205,23 @@ def test_two_runs_take_turns(tree, many, model, tag):
 
 
 @pytest.fixture
-def cluster(tmp_path_factory):
-    """A real scheduler and two workers on loopback: its address, and the three processes."""
+def cluster(tmp_path_factory, request):
+    """A real scheduler and two workers on loopback: its address, and the three processes.
+
+    A parameter names the role whose processes cannot import ner-cli.
+    """
     distributed = pytest.importorskip("distributed")
     home = tmp_path_factory.mktemp("cluster")
+    bare = tmp_path_factory.mktemp("bare")
+    (bare / "ner_cli.py").write_text("raise ImportError('not installed')")
     local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
     found_by = ["--scheduler-file", home / "scheduler.json"]
     with contextlib.ExitStack() as stack:
 
         def start(*args):
             command = [sys.executable, "-m", "dask", *args, *local, *found_by]
-            process = subprocess.Popen(command, cwd=home, stderr=subprocess.DEVNULL)
+            folder = bare if args[0] == getattr(request, "param", None) else home
+            process = subprocess.Popen(command, cwd=folder, stderr=subprocess.DEVNULL)
             stack.enter_context(process)
             stack.callback(process.kill)
             return process
@@ -239,6 +255,12 @@ def test_a_cluster_survives_a_worker_and_names_a_lost_scheduler(
         message = process.communicate(timeout=120)[1]
     assert "the scheduler is gone" in message and "Traceback" not in message
     assert results(tree / "out").items() < many.items()
+
+
+@pytest.mark.parametrize("cluster", ["scheduler", "worker"], indirect=True)
+def test_a_machine_without_the_package_is_refused(tree, cluster, model, ner_process):
+    args = ["tag", "-m", model, "in", "--out-dir", "out", "--cluster", cluster[0]]
+    assert ner_process(*args, status=2, timeout=120).stderr.startswith(b"ner: install ner-cli")
 
 
 def test_a_cluster_without_dask_names_the_extra(tree, tag, monkeypatch):

@@ -28,6 +28,11 @@ def streaming(request, model):
     return [*request.param.split(), *(["-m", model] if "tag" in request.param else [])]
 
 
+def hear_ctrl_c():
+    """A shell's background jobs inherit an order to ignore it."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 @pytest.fixture
 def start():
     """Start the command with pipes on all sides; it is killed when the test ends."""
@@ -35,7 +40,8 @@ def start():
 
     def start(*args, stdout=PIPE):
         command = [sys.executable, "-m", "ner_cli", *map(str, args)]
-        started.append(subprocess.Popen(command, 0, stdin=PIPE, stdout=stdout, stderr=PIPE))
+        pipes = {"stdin": PIPE, "stdout": stdout, "stderr": PIPE, "bufsize": 0}
+        started.append(subprocess.Popen(command, **pipes, preexec_fn=hear_ctrl_c))
         return started[-1]
 
     yield start
