@@ -161,7 +161,7 @@ def feature_groups(config: str) -> dict[str, list[str]]:
     listed = re.search(r"^features:.*\n((?:[ \t].*\n|\n)*)", config, re.MULTILINE)
     assert listed, "the config lists no features"
     for comment, lines in re.findall(r"((?:[ \t]*#.*\n)*)((?:[ \t]*-.*\n)+)", listed[1]):
-        name = comment.strip(" #").partition("\n")[0].rstrip(".") or "(no comment)"
+        name = comment.strip(" #").partition("\n")[0].rstrip(".,:") or "(no comment)"
         groups.setdefault(name, []).extend(yaml.safe_load(lines))
     return groups
 

@@ -46,3 +46,11 @@ def test_peak_memory_is_the_commands_own():
         measure.once([sys.executable, "-c", f"b'x' * {size}"]) for size in (1, len(ballast) // 2)
     )
     assert small.megabytes < 50 and 100 < large.megabytes < 150
+
+
+def test_a_feature_group_is_named_by_the_first_line_of_its_comment():
+    text = (
+        "features:\n  # Words.\n  - word  # as written\n  - bias\n\n"
+        "  # Shapes,\n  # such as Xx.\n  - shape@-1..1\n# Training.\nparams:\n  epochs: 1\n"
+    )
+    assert accuracy.feature_groups(text) == {"Words": ["word", "bias"], "Shapes": ["shape@-1..1"]}
