@@ -143,6 +143,7 @@ def sweep(work: Workload, report: Report) -> None:
         "one sentence": "one sentence",
         "large": f"{sum(len(tokens) for tokens, _ in large):,} tokens",
     }
+    report.say(f"A model that takes over {_SLOW:g} s on columns is not timed on other formats.")
     costs: dict[tuple[str, str, str, int], Cost] = {}
     for types in (4, 60):
         part = _Sweep(work, report, types)
