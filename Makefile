@@ -8,7 +8,9 @@ KERNELS := $(wildcard ner_cli/kernels/*.py ner_cli/kernels/*.pxd) setup.py
 # Two pips must not write to one environment at once.
 .NOTPARALLEL:
 
+# Bytecode, as a wheel has it: under PYTHONDONTWRITEBYTECODE every start would compile it again.
 install: .venv/compiled
+	@$(BIN)/python -m compileall -q ner_cli
 
 .venv/installed: pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
