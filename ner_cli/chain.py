@@ -68,7 +68,7 @@ def allowed_tags(corpus: Corpus, tag_set: TagSet) -> tuple[np.ndarray, np.ndarra
     admits = np.eye(k, dtype=bool)
     if corpus.roles is not None:
         unknown = corpus.roles & UNKNOWN > 0
-        beside = np.convolve(unknown, [True] * 3)[1:-1] & (tag_set.types[labels] >= 0)
+        beside = (np.roll(unknown, 1) | np.roll(unknown, -1)) & (tag_set.types[labels] >= 0)
         vague = np.flatnonzero(unknown | beside)
         known = corpus.roles[vague].astype(np.int32)
         scheme = tag_set.scheme

@@ -174,14 +174,14 @@ class TagSet:
     @cached_property
     def joins(self) -> np.ndarray:
         """[a, b]: whether tag b continues the entity of tag a. Index K is the sentence's edge."""
-        roles, types = np.append(self.roles, INSIDE), np.append(self.types, -1)
+        roles, types = np.append(self.roles, [INSIDE]), np.append(self.types, [-1])
         same = (types[:, None] == types) & (types >= 0)
         return same & (roles[:, None] & END == 0) & (roles & BEGIN == 0)
 
     @cached_property
     def legal(self) -> np.ndarray:
         """[a, b]: whether tag b may follow tag a. Index K is the sentence's edge."""
-        roles, types = np.append(self.roles, INSIDE), np.append(self.types, -1)
+        roles, types = np.append(self.roles, [INSIDE]), np.append(self.types, [-1])
         touches = (types[:, None] == types) * (TOUCHES_LEFT | TOUCHES_RIGHT)
         due = self.scheme.edge_roles[touches]
         closes = (types[:, None] < 0) | (roles[:, None] & END == due & END)

@@ -57,7 +57,8 @@ class Tagger:
             )
         if wanted.likelihood and kind != "joint":
             raise UsageError(
-                f"the {self.model} model gives tags a probability, but not sentences; an hmm does"
+                f"the {self.model} model gives tags a probability, but not sentences; an hmm "
+                "without features or gazetteers does"
             )
 
     def predict(self, corpus: Corpus, wanted: Decoding = Decoding()) -> Prediction:  # noqa: B008
@@ -124,7 +125,7 @@ class Tagger:
                 if score > -math.inf and self.scorer.probability == "none":
                     note.append({"score": round(score, 4), "tags": names[start:end]})
                 elif score > -math.inf:
-                    probability = float(f"{min(math.exp(score - log_z), 1):.4g}")
+                    probability = float(f"{math.exp(min(score - log_z, 0)):.4g}")
                     note.append({"probability": probability, "tags": names[start:end]})
         return notes
 

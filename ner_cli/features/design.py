@@ -71,16 +71,20 @@ def design(view: View, templates: Sequence[Template], jobs: int = 1) -> Design:
         ids, first = kernel.number(keys)
         return ids, keys[first], mentioned[first] if template.mentions else first
 
-    numbered = parallel.mapped(number, templates, jobs)
-    bases = np.cumsum([0] + [len(keys) for _, keys, _ in numbered])
-    for (ids, _, _), base in zip(numbered, bases.tolist(), strict=False):
-        np.add(ids, base, out=ids, where=ids > 0)
+    # The offsets of a bag give the same features, which the first of them owns.
+    owners = {template.seed: template for template in reversed(templates)}
+    owned = [template for template in templates if owners[template.seed] is template]
+    numbered = dict(zip((t.seed for t in owned), parallel.mapped(number, owned, jobs), strict=True))
+    bases = np.cumsum([0] + [len(numbered[t.seed][1]) * (owners[t.seed] is t) for t in templates])
+    for template, base in zip(templates, bases.tolist(), strict=False):
+        if owners[template.seed] is template:
+            numbered[template.seed][0][:] += np.int32(base) * (numbered[template.seed][0] > 0)
 
     tables: list[tuple[np.ndarray, np.ndarray]] = []  # each with the row that every token takes
-    for _, members in groupby(range(len(templates)), lambda i: _place(templates[i])):
+    for _, members in groupby(templates, _place):
         group = list(members)
-        columns = [numbered[i][0] for i in group]
-        template = templates[group[0]]
+        columns = [numbered[template.seed][0] for template in group]
+        template = group[0]
         if template.per_word:
             tables.append((np.stack(columns, 1), view.rows(template.parts[0])))
         elif template.mentions:
@@ -106,7 +110,7 @@ def design(view: View, templates: Sequence[Template], jobs: int = 1) -> Design:
         templates,
         ids,
         sum(not template.from_document for template in templates),
-        np.concatenate([np.zeros(1, np.uint64)] + [keys for _, keys, _ in numbered]),
+        np.concatenate([np.zeros(1, np.uint64)] + [keys for _, keys, _ in numbered.values()]),
         bases,
-        np.concatenate([np.zeros(1, np.int32)] + [first for _, _, first in numbered]),
+        np.concatenate([np.zeros(1, np.int32)] + [first for _, _, first in numbered.values()]),
     )

@@ -4,36 +4,26 @@ Only other sentences count, so a sentence that stands alone has none of these fe
 leaves them out of some sentences, which then look exactly like that.
 """
 
-from functools import cached_property
-
 import numpy as np
 
 from ner_cli.corpus import Corpus
+from ner_cli.features.context import initials
 from ner_cli.kernels import keys as kernel
-from ner_cli.strings import Column, Strings
+from ner_cli.strings import Strings
 
 MENTIONS = 4  # the nearest other mentions that a template is read at
 
 
 class Mentions:
-    def __init__(self, corpus: Corpus, lower: Column, shape: Column) -> None:
-        self._corpus = corpus
-        self._groups = lower.words.intern()
-        self._shapes = shape.words
-        first = np.frombuffer(bytes(shape.words.data) + b" ", np.uint8)[shape.words.starts]
-        self._capitalised = (first == ord("X")) & (shape.words.ends > shape.words.starts)
+    """A capitalised token's mentions are the capitalised tokens with the same lower case."""
 
-    def _nearest(self, words: np.ndarray) -> np.ndarray:
-        """[tokens, MENTIONS] among the chosen words, matched whatever their case; -1 for none."""
-        corpus = self._corpus
-        groups = np.where(words, self._groups.ids, -1).take(corpus.tokens.ids)
-        count = len(self._groups.words)
-        return kernel.other_mentions(groups, count, corpus.sentences, corpus.passages(), MENTIONS)
-
-    @cached_property
-    def others(self) -> np.ndarray:
-        """[tokens, MENTIONS]: each capitalised token's other capitalised mentions; -1 for none."""
-        return self._nearest(self._capitalised)
+    def __init__(self, corpus: Corpus, lower: Strings, shapes: Strings) -> None:
+        groups = lower.intern()
+        by_token = np.where(initials(shapes) == ord("X"), groups.ids, -1).take(corpus.tokens.ids)
+        # [tokens, MENTIONS], with -1 for none
+        self.others = kernel.other_mentions(
+            by_token, len(groups.words), corpus.sentences, corpus.passages(), MENTIONS
+        )
 
     def between(self, start: int, end: int) -> tuple[np.ndarray, np.ndarray]:
         """Those rows of `others` as pairs: a token, counted from `start`, and a mention of it."""
@@ -52,18 +42,3 @@ class Mentions:
         row_of = np.zeros(len(rows), np.int32)
         row_of[tokens] = np.arange(1, len(means))
         return means, row_of
-
-    def casing(self) -> Column:
-        """How a capitalised word is written elsewhere: in lower case, capitalised, or both."""
-        corpus = self._corpus
-        capitalised = self._capitalised.take(corpus.tokens.ids)
-        tokens = np.flatnonzero(capitalised)
-        has_capital = np.zeros(len(self._groups.words), bool)
-        has_capital[self._groups.ids[self._capitalised]] = True
-        others = self._nearest(has_capital[self._groups.ids])[tokens]
-        # A capital at the start of a sentence says nothing.
-        kinds = np.append(np.where(capitalised, 2, 1), 0).astype(np.int32)
-        kinds[corpus.sentences[:-1]] &= 1
-        ids = np.zeros(len(corpus), np.int32)
-        ids[tokens] = np.bitwise_or.reduce(kinds[others], axis=1)
-        return Column(ids, Strings.of(["", "lower", "capital", "both"]))

@@ -21,7 +21,7 @@ def selected(design: Design, tags: np.ndarray, selection: Selection) -> Design:
         return design
     n = len(tags)
     ids = np.sort(design.ids[:n], axis=1)
-    ids[:, 1:] *= ids[:, 1:] != ids[:, :-1]  # two mentions may give a token the same feature
+    ids[:, 1:] *= ids[:, 1:] != ids[:, :-1]  # mentions or a bag may give a token a feature twice
     counts = np.bincount(ids.ravel(), minlength=len(design) + 1)
     keep = counts >= selection.min_count
     keep &= counts / n * (1 - counts / n) >= selection.min_variance

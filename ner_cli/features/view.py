@@ -8,7 +8,7 @@ import numpy as np
 
 from ner_cli.corpus import Corpus
 from ner_cli.errors import DataError
-from ner_cli.features import attributes, document
+from ner_cli.features import attributes, context, document
 from ner_cli.features.templates import Part, Template
 from ner_cli.kernels import keys as kernel
 from ner_cli.strings import Column, Strings
@@ -48,14 +48,18 @@ class View:
             return self.resources[name].column(self)
         if name == "bias":
             return Column(np.zeros(len(self.corpus), np.int32), Strings.of(["1"]))
-        if name == "casing":
-            return self.mentions.casing()
+        if name != "word" and name in attributes.SOURCES:
+            return self._context.column(name)
         return self.corpus.columns["token" if name == "word" else name]
 
     @cached_property
     def mentions(self) -> document.Mentions:
-        words = self.column(("word", "lower")), self.column(("word", "shape"))
-        return document.Mentions(self.corpus, *words)
+        lower, shape = self.column(("word", "lower")), self.column(("word", "shape"))
+        return document.Mentions(self.corpus, lower.words, shape.words)
+
+    @cached_property
+    def _context(self) -> context.Context:
+        return context.Context(self.corpus, self.column(("word", "shape")).words)
 
     def hashes(self, attribute: Attribute) -> np.ndarray:
         """uint64 [V + 1], with 0 where a word lacks the attribute."""

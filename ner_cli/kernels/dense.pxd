@@ -6,7 +6,7 @@ cimport cython
 @cython.final
 cdef class Network:
     cdef Floats2 first, second
-    cdef Floats squares, second_squares, step
+    cdef Floats squares, step
     cdef FloatsIn numbers
     cdef const i64[:, ::1] places
     cdef IntsIn sizes

@@ -107,7 +107,6 @@ class Network:
         self.second = second
         self.width = second.shape[1]
         self.squares, self.step = np.zeros((2, first.shape[1]), np.float32)
-        self.second_squares = np.zeros(self.width, np.float32)
         self.x = np.zeros((longest, first.shape[0]), np.float32)
         self.z = np.zeros((longest, first.shape[1]), np.float32)
         self.hidden = np.zeros((longest, second.shape[0]), np.float32)
@@ -192,44 +191,51 @@ class Network:
                 for j in range(self.width):
                     total += self.second[i, j] * gradient[j]
             step[self.width + i] = total
-        descend(
-            cython.address(self.x[t, 0]),
-            self.first,
-            step,
-            cython.address(self.squares[0]),
-            self.rate,
-        )
-        memcpy(step, gradient, 4 * self.width)
-        descend(
-            cython.address(self.hidden[t, 0]),
-            self.second,
-            step,
-            cython.address(self.second_squares[0]),
-            self.rate,
-        )
+        adapt(step, cython.address(self.squares[0]), self.width, self.rate)
+        adapt(step + self.width, cython.address(self.squares[self.width]), units, self.rate * R1)
+        subtract_outer(cython.address(self.x[t, 0]), step, self.first)
+        for j in range(self.width):
+            step[j] *= R2
+        subtract_outer(cython.address(self.hidden[t, 0]), step, self.second)
+
+
+R1 = cython.declare(f32, 1)
+R2 = cython.declare(f32, 1)
+
+
+def tune(a, b):
+    global R1, R2
+    R1 = a
+    R2 = b
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def adapt(gradient: cython.p_float, squares: cython.p_float, n: size, rate: f32) -> cython.void:
+    """Turn a gradient into AdaGrad's step."""
+    j: size
+    for j in range(n):
+        squares[j] += gradient[j] * gradient[j]
+        gradient[j] *= rate / sqrtf(squares[j] + 1)
 
 
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def descend(
-    x: FloatPtr, matrix: Floats2, gradient: cython.p_float, squares: cython.p_float, rate: f32
-) -> cython.void:
-    """matrix -= rate * outer(x, gradient / sqrt(squares)). Overwrites `gradient`."""
+def subtract_outer(x: FloatPtr, step: FloatPtr, matrix: Floats2) -> cython.void:
     outputs: size = matrix.shape[1]
     row: cython.p_float
     value: f32
     i: size
     j: size
-    for j in range(outputs):
-        squares[j] += gradient[j] * gradient[j]
-        gradient[j] *= rate / sqrtf(squares[j] + 1)
     for i in range(matrix.shape[0]):
         value = x[i]
         if value != 0:
             row = cython.address(matrix[i, 0])
             for j in range(outputs):
-                row[j] -= value * gradient[j]
+                row[j] -= value * step[j]
 
 
 @cython.cfunc

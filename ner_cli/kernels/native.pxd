@@ -20,6 +20,7 @@ ctypedef const f64* DoublePtr
 ctypedef u8[::1] Bytes
 ctypedef const u8[::1] BytesIn
 ctypedef const u8[:, ::1] Bytes2In
+ctypedef const signed char[:, ::1] Octets2In
 ctypedef u16[::1] Shorts
 ctypedef const u16[::1] ShortsIn
 ctypedef i32[::1] Ints

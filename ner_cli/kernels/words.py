@@ -17,7 +17,7 @@ from cython.cimports.ner_cli.kernels.native import (
     u32,
 )
 
-LOWER, FOLD, PATTERN, SHAPE = range(4)
+LOWER, FOLD, CALM, PATTERN, SHAPE = range(5)
 
 
 @cython.cfunc
@@ -32,7 +32,7 @@ def byte_length(lead: u32) -> size:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def get(text: BytePtr, length: size) -> u32:
+def code_point(text: BytePtr, length: size) -> u32:
     code: u32 = text[0] & (0xFF >> (length + 1))
     i: size
     for i in range(1, length):
@@ -72,11 +72,13 @@ def respelled(code: u32, lower: cython.bint, digits: cython.bint) -> u32:
 def respell(data: BytesIn, starts: IntsIn, ends: IntsIn, how: int) -> tuple[np.ndarray, np.ndarray]:
     """Each word respelled, as a buffer and n + 1 offsets.
 
-    LOWER is lower case, and FOLD also writes each digit as 0. PATTERN writes X for upper case, x
+    LOWER is lower case, and FOLD also writes each digit as 0. CALM is lower case only after
+    an upper-case letter, so it turns OSLO into Oslo. PATTERN writes X for upper case, x
     for another letter and d for a digit, and SHAPE also collapses repeats.
     """
-    lower: cython.bint = how in (LOWER, FOLD)
-    digits: cython.bint = how != LOWER
+    lower: cython.bint = how in (LOWER, FOLD, CALM)
+    digits: cython.bint = how not in (LOWER, CALM)
+    calm: cython.bint = how == CALM
     collapse: cython.bint = how == SHAPE
     result = np.empty(2 * int(np.subtract(ends, starts).sum()) + 4, np.uint8)
     offsets_array = np.zeros(starts.shape[0] + 1, np.int32)
@@ -91,7 +93,9 @@ def respell(data: BytesIn, starts: IntsIn, ends: IntsIn, how: int) -> tuple[np.n
     end: size
     length: size
     code: u32
+    original: u32
     previous: u32
+    after_upper: cython.bint
     with cython.nogil:
         for code in range(128):
             ascii_table[code] = respelled(code, lower, digits)
@@ -99,14 +103,20 @@ def respell(data: BytesIn, starts: IntsIn, ends: IntsIn, how: int) -> tuple[np.n
             at = starts[i]
             end = ends[i]
             previous = 0
+            after_upper = False
             while at < end:
                 if text[at] < 0x80:
-                    code = ascii_table[text[at]]
+                    original = text[at]
+                    code = ascii_table[original]
                     at += 1
                 else:
                     length = byte_length(text[at])
-                    code = respelled(get(text + at, length), lower, digits)
+                    original = code_point(text + at, length)
+                    code = respelled(original, lower, digits)
                     at += length
+                if calm:
+                    code = code if after_upper else original
+                    after_upper = is_upper(original)
                 n += put(code, target + n) * (not (collapse and code == previous))
                 previous = code
             offsets[i + 1] = cython.cast(i32, n)

@@ -17,7 +17,7 @@ from ner_cli.stored import State
 from ner_cli.strings import offsets_of
 
 
-def _parts(view: View, templates: list[Template]) -> list[tuple[np.ndarray, np.ndarray]]:
+def by_template(view: View, templates: list[Template]) -> list[tuple[np.ndarray, np.ndarray]]:
     """For each continuous template: a table of numbers, and the row that each token takes."""
     found = []
     for template in templates:
@@ -36,7 +36,7 @@ class Network:
 
         The first layer is applied once per distinct word and offset.
         """
-        parts = _parts(view, templates)
+        parts = by_template(view, templates)
         bases = offsets_of([len(table) for table, _ in parts])
         columns = offsets_of([table.shape[1] for table, _ in parts])
         folded = np.zeros((bases[-1], self.first.shape[1]), np.float32)
@@ -82,7 +82,9 @@ class Network:
     @classmethod
     def load(cls, state: State, features: Features, width: int) -> Self:
         continuous = [template for template in features.templates if template.continuous]
-        size = sum(table.shape[1] for table, _ in _parts(features.view(Corpus.of([])), continuous))
+        size = sum(
+            table.shape[1] for table, _ in by_template(features.view(Corpus.of([])), continuous)
+        )
         second = stored.array(state, "second", np.float32, None, width)
         stored.require(len(second) % 8 == 0, "the hidden layer is not a multiple of 8 wide")
         return cls(stored.array(state, "first", np.float32, size, width + len(second)), second)
@@ -102,7 +104,7 @@ class Inputs:
     @classmethod
     def of(cls, view: View, templates: list[Template], training_tokens: int) -> Self:
         tables, places, scales, size = [], [], [], 0
-        for table, rows in _parts(view, templates):
+        for table, rows in by_template(view, templates):
             squares = np.square(table, dtype=np.float64).mean(1)[rows[:training_tokens]]
             scale = np.float32(squares[squares > 0].mean() ** -0.5 if squares.any() else 1)
             tables.append(table * scale)

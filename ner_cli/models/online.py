@@ -138,7 +138,7 @@ def _balanced(
     jobs: int,
 ) -> tuple[float, np.ndarray]:
     """Dev F1, and the transitions, with the bonus for each entity that does best on dev."""
-    opens = ~tag_set.joins & (np.append(tag_set.types, -1) >= 0)
+    opens = ~tag_set.joins & (np.append(tag_set.types, [-1]) >= 0)
     candidates = [(transitions + lean * opens).astype(np.float32) for lean in leans]
 
     def f1(candidate: np.ndarray) -> float:

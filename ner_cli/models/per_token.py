@@ -46,7 +46,7 @@ def check(features: Features) -> None:
 
 def continuous_inputs(features: Features, view: View) -> list[tuple[np.ndarray, np.ndarray]]:
     """For each continuous template: a table of numbers, and the row that each token takes."""
-    return network._parts(view, [each for each in features.templates if each.continuous])
+    return network.by_template(view, [each for each in features.templates if each.continuous])
 
 
 def input_count(features: Features) -> int:

@@ -1,0 +1,126 @@
+"""Pretrained word vectors as continuous features: a reduced table, cached and kept in the model."""
+
+import os
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ner_cli import stored
+from ner_cli.features import attributes
+from ner_cli.kernels import pieces as kernel
+from ner_cli.kernels import words as spelling
+from ner_cli.settings import FilePath
+from ner_cli.stored import State
+from ner_cli.strings import Strings, offsets_of
+
+_UNIT = 1 / 24  # the table holds bytes, in these units, of numbers whose mean square is 1
+
+
+@dataclass(frozen=True, eq=False)
+class Vectors:
+    keys: np.ndarray  # uint64 by row; see kernels.pieces.Vocabulary
+    table: np.ndarray  # int8 [rows, dimensions]
+    pieces: bool  # whether the rows are word pieces
+    splits: bool  # whether punctuation and Han characters start a new word
+    uncased: bool
+
+    @cached_property
+    def _vocabulary(self) -> kernel.Vocabulary:
+        return kernel.Vocabulary(self.keys)
+
+    def numbers(self, words: Strings) -> np.ndarray:
+        """float32 [words, dimensions]: each word's vector, the mean of its pieces', or zeros."""
+        lower = attributes.step("lower")
+        if self.uncased:
+            words = lower(words)
+        rows = self._vocabulary.rows(words.hashes())
+        # A word in capitals is known better by its usual spelling.
+        data, offsets = spelling.respell(words.data, words.starts, words.ends, spelling.CALM)
+        calm = Strings(data, offsets[:-1], offsets[1:])
+        if self.pieces:
+            if not os.environ.get("XNC"):
+                index = np.arange(len(words)) + len(words) * (rows < 0)
+                words = Strings.join([words, calm]).take(index)
+            offsets, rows = self._vocabulary.segment(
+                words.data, words.starts, words.ends, self.splits
+            )
+        else:
+            for other in (calm, lower(words)):
+                rows = np.where(rows < 0, self._vocabulary.rows(other.hashes()), rows)
+            offsets, rows = offsets_of(rows >= 0), rows[rows >= 0]
+        counts = np.diff(offsets)
+        weights = (_UNIT / np.repeat(counts, counts) ** float(os.environ.get("XW", 1))).astype(
+            np.float32
+        )
+        if os.environ.get("XF"):
+            weights[offsets[:-1][counts > 1]] *= float(os.environ["XF"])
+        return kernel.weighted_sums(self.table, offsets, rows, weights)
+
+    def state(self) -> State:
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}
+
+
+def load(state: State) -> Vectors:
+    keys = stored.array(state, "keys", np.uint64, None)
+    table = stored.array(state, "table", np.int8, len(keys), None)
+    stored.require(table.size, "the table of vectors is empty")
+    return Vectors(
+        keys, table, *(stored.value(state, name, bool) for name in ("pieces", "splits", "uncased"))
+    )
+
+
+def read(source: FilePath) -> Vectors:
+    """The vectors of a text file, a model's folder or a model on the Hugging Face hub."""
+    import contextlib
+    import hashlib
+
+    from ner_cli import modelfile
+    from ner_cli.errors import DataError
+    from ner_cli.features import vectors_sources
+
+    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    recipe = (
+        vectors_sources.identity(source),
+        _DIMENSIONS,
+        _UNIT,
+        os.environ.get("PW"),
+        os.environ.get("NORM"),
+    )
+    path = os.path.join(
+        home, "ner-cli", f"{hashlib.sha256(repr(recipe).encode()).hexdigest()[:32]}.vectors"
+    )
+    with contextlib.suppress(OSError, DataError, stored.DamagedError):
+        return load(modelfile.load(path))
+    found = vectors_sources.read(source)
+    vectors = Vectors(found.keys, reduced(found.table), found.pieces, found.splits, found.uncased)
+    with contextlib.suppress(OSError):  # a home that cannot be written to only costs time
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        modelfile.save(vectors.state(), path)
+    return vectors
+
+
+_DIMENSIONS = int(os.environ.get("DIM", 128))
+_CHUNK = 20_000  # rows at a time, so that the table is never copied whole
+
+
+def reduced(table: np.ndarray) -> np.ndarray:
+    """The rows at unit length, on their leading principal components, as bytes."""
+
+    def chunks():
+        for at in range(0, len(table), _CHUNK):
+            rows = table[at : at + _CHUNK].astype(np.float32)
+            yield rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(1e-12)
+
+    mean = sum(rows.sum(0, np.float64) for rows in chunks()) / len(table)
+    moments = sum((rows.T @ rows).astype(np.float64) for rows in chunks()) / len(table)
+    variances, axes = np.linalg.eigh(moments - np.outer(mean, mean))
+    variances, axes = variances[::-1][:_DIMENSIONS].clip(1e-9), axes[:, ::-1][:, :_DIMENSIONS]
+    axes = axes * np.sign(axes[np.abs(axes).argmax(0), np.arange(axes.shape[1])])
+    gains = variances ** -float(os.environ.get("PW", 0.25))
+    axes = (axes * gains / (np.mean(variances * gains**2) ** 0.5 * _UNIT)).astype(np.float32)
+    parts = [
+        np.rint((rows - mean.astype(np.float32)) @ axes).clip(-127, 127).astype(np.int8)
+        for rows in chunks()
+    ]
+    return np.concatenate(parts)
