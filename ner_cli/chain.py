@@ -10,7 +10,7 @@ import numpy as np
 from ner_cli.corpus import Corpus, Spans
 from ner_cli.errors import DataError
 from ner_cli.kernels.chain import Lattice
-from ner_cli.schemes import MAYBE_BEGIN, MAYBE_END, SINGLE, UNKNOWN, Mark, TagSet
+from ner_cli.schemes import BEGIN, END, MAYBE_BEGIN, MAYBE_END, SINGLE, UNKNOWN, Mark, TagSet
 from ner_cli.stored import State
 
 _RUN_BYTES = 1 << 19  # of scores at a time, so that they stay in the cache
@@ -90,6 +90,33 @@ def allowed_tags(corpus: Corpus, tag_set: TagSet) -> tuple[np.ndarray, np.ndarra
     return labels, allowed
 
 
+def _keeping_fixed(corpus: Corpus, tag_set: TagSet, scores: Scores) -> Scores:
+    """These scores, with minus infinity on every path that breaks the corpus's own tags."""
+    labels, allowed = allowed_tags(corpus, tag_set)
+    k, scheme = len(tag_set), tag_set.scheme
+    steps = None
+    if scheme.first is not Mark.ALWAYS or scheme.last is not Mark.ALWAYS:
+        # A tag alone does not show such an entity's edge, so the step into each token is held
+        # too: it is free, or must continue an entity, or must not.
+        steps = np.zeros((3, k + 1, padded(k)), np.float32)
+        steps[1:, :, : k + 1] = np.where([tag_set.joins, ~tag_set.joins], 0, -np.inf)
+        roles = corpus.exact_roles() if corpus.roles is None else corpus.roles
+        inside = tag_set.types[tag_set.encode(corpus.labelled, corpus.sentences)] >= 0
+        joined = inside & (roles & (BEGIN | MAYBE_BEGIN) == 0)
+        joined |= np.roll(inside & (roles & (END | MAYBE_END) == 0), 1)
+        held = np.select([joined, roles & BEGIN | np.roll(roles, 1) & END > 0], [1, 2])
+
+    def between(start: int, end: int) -> tuple[np.ndarray, np.ndarray | None]:
+        emitted, edges = scores(start, end)
+        emitted += allowed[labels[start:end]]
+        if steps is None:
+            return emitted, edges
+        barred = steps.reshape(3, -1)[held[start:end]]
+        return emitted, barred if edges is None else edges + barred
+
+    return between
+
+
 @dataclass(frozen=True)
 class Decoding:
     """What to work out besides the best path."""
@@ -114,7 +141,8 @@ def decode(
     corpus: Corpus, tag_set: TagSet, transitions: np.ndarray, scores: Scores, wanted: Decoding
 ) -> Decoded:
     lattice = Lattice(transitions)
-    labels, allowed = allowed_tags(corpus, tag_set) if wanted.fixed else (None, None)
+    if wanted.fixed:
+        scores = _keeping_fixed(corpus, tag_set, scores)
     needs_sums = wanted.confidence or wanted.marginals or wanted.likelihood or wanted.n_best > 1
     found: dict[str, list[np.ndarray]] = {}
 
@@ -123,8 +151,6 @@ def decode(
             found.setdefault(name, []).append(array)
 
     for first, sentences, emitted, edges in runs(corpus, scores):
-        if labels is not None and allowed is not None:
-            emitted += allowed[labels[first : first + len(emitted)]]
         deltas = emitted.copy() if needs_sums else emitted
         tags = lattice.viterbi(deltas, edges, sentences)
         if tags.min() < 0:
