@@ -159,7 +159,7 @@ class Corpus:
         """Sentence offsets of the documents; a sentence that stands alone is one."""
         opens = self.places != NEXT
         opens[:1] = True
-        return np.append(np.flatnonzero(opens), len(opens)).astype(np.int32)
+        return np.append(np.flatnonzero(opens), [len(opens)]).astype(np.int32)
 
     def passages(self) -> np.ndarray:
         """Sentence offsets of the stretches that document features see."""

@@ -3,11 +3,13 @@
 import gzip
 import random
 
+import numpy as np
 import pytest
 from reading import content, entities, read, sentences, tiny_model
 
 from ner_cli import limits
 from ner_cli.errors import DataError
+from ner_cli.kernels import rows
 
 CLEAN = 'Ada\tB-PER\nsaw\tO\n,\tO\nLeón\tB-LOC\n\n"\tO\n北京\tB-LOC\nfroze\tO\n'
 EXPECTED = (
@@ -181,6 +183,22 @@ def test_two_columns_of_tags_need_the_option(ner, write):
         "# Oslo\n\nAda saw Oslo.\n",
         "[1] Ada saw Oslo.\n",
         "{Ada} saw Oslo.\n",
+        "The word on this label is London.\n",
+        "The text names the entity London.\nThe next one names no city.\n",
+        "Text a label\nOslo is cold\n",
+        "word label\n",
+        "word,label\n",
+        "The flight IN-NAZZJON took was late.\n",
+        "Take L-DOPA\n",
+        "S-VHS tapes\n",
+        "We bought an S-VHS\n",
+        "We bought an S-VHS.\n",
+        "O gato dorme\nO sol brilha\nO Porto ganhou\n",
+        "O gato\nO sol\nO Porto\n",
+        "Ada has type O blood\nBob has type O too\n",
+        "The -DOCSTART- line opens a document.\n",
+        "Hello\nOslo\n\nWe saw Ada there.\n",
+        'She said\n","\nand left for Oslo.\n',
     ],
 )
 def test_prose_is_never_read_as_columns(ner, write, model, prose):
@@ -193,7 +211,17 @@ def test_prose_is_never_read_as_columns(ner, write, model, prose):
 
 @pytest.mark.parametrize(
     "columns",
-    ["Oslo B-LOC\n", "We O\nsaw O\n", "We\nsaw\nOslo\n\nOslo\nfroze\n", "北\n京\n\n首\n都\n"],
+    [
+        "Oslo B-LOC\n",
+        "Oslo NNP B-NP B-LOC\n",
+        "1\tOslo\tB-LOC\t-\n",
+        "We O\nsaw O\n",
+        "O We\nB-LOC Oslo\n",
+        "We we PRP O\nsaw see VBD O\nOslo Oslo NNP B-LOC\n",
+        "word pos\nOslo NNP\n",
+        "We\nsaw\nOslo\n\nOslo\nfroze\n",
+        "北\n京\n\n首\n都\n",
+    ],
 )
 def test_plain_columns_are_read_as_columns(ner, model, columns):
     lines = ner("tag", "-m", model, stdin=columns).stdout.split("\n")
@@ -249,3 +277,14 @@ def test_published_corpora(real, name):
             corpus = read(path)
             assert (len(corpus.places), len(corpus), len(corpus.labelled)) == counts
             assert sentences(read(path, labels="ignore")) == sentences(corpus)
+
+
+@pytest.mark.parametrize("blank", ["\n", " \t\n", "\r\n"])
+def test_a_run_of_blank_lines_costs_no_more_than_its_bytes(write, blank):
+    gap = blank * 500_000
+    path = write("a.conll", f"{gap}-DOCSTART- O\n{gap}a O\n{gap}Oslo B-LOC\n{gap}")
+    corpus = read(path)
+    assert content(corpus) == ([["a"], ["Oslo"]], [(1, 2, "LOC")])
+    assert corpus.lines.tolist() == [1_000_002, 1_500_003]
+    _, others = rows.split(f"a O\n{gap}".replace("\r", "").encode(), False, 2, np.zeros(1, "i4"))
+    assert others.shape[1] == 1

@@ -141,7 +141,7 @@ class ConllWriter(Writer):
         self._in_documents |= bool(opens.any())
         gaps = Strings.of(["\n", "\n\n", f"\n\n{_MARKER}\n\n", "", f"{_MARKER}\n\n"])
         choice = np.zeros(len(corpus) + 1, np.int32)  # of the gap before each token, and at the end
-        choice[corpus.sentences] = np.append(1 + opens, 1)
+        choice[corpus.sentences] = np.append(1 + opens, [1])
         choice[0] = 3 + opens[:1].sum()
         tokens = spaced(one_line(column), Column(choice, gaps))
         data, starts, ends = bytes(tokens.data), tokens.starts, tokens.ends

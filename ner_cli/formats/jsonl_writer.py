@@ -192,7 +192,7 @@ class ProdigyWriter(JsonlWriter):
         numbers[: texts.firsts[1]] += self._tokens
         starts, ends, offsets = self._places(texts, every, every + 1)
 
-        spaced = np.append(texts.tokens.starts[1:] > texts.tokens.ends[:-1], texts.unfinished)
+        spaced = np.append(texts.tokens.starts[1:] > texts.tokens.ends[:-1], [texts.unfinished])
         if not texts.unfinished or len(texts.documents) > 1:
             lasts = texts.firsts[1 : len(texts.firsts) - texts.unfinished] - 1
             spaced[lasts[lasts >= 0]] = False

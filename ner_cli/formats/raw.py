@@ -119,7 +119,7 @@ def read_tokens(source: Input, options: ReadOptions) -> Iterator[Corpus]:
         blank[feeds] = True
         edges = np.flatnonzero(np.diff(blank, prepend=True)).astype(np.int32)
         tokens = Strings(block, edges[::2].copy(), edges[1::2].copy())
-        bounds = np.append(0, feeds + 1).astype(np.int32)
+        bounds = np.append([0], feeds + 1).astype(np.int32)
         firsts = np.searchsorted(tokens.starts, bounds).astype(np.int32)
         sentences = firsts[np.diff(firsts, prepend=-1) > 0]
         yield Corpus(

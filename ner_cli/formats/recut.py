@@ -61,7 +61,7 @@ def in_words(corpus: Corpus, spans: Spans) -> Spans:
         return spans
     offsets = corpus.origin.whole_words[1]
     wide = in_tokens(spans, (offsets[:-1], offsets[1:]))
-    starts = np.maximum(wide.starts, np.append(0, wide.ends)[:-1]).astype(np.int32)
+    starts = np.maximum(wide.starts, np.append([0], wide.ends)[:-1]).astype(np.int32)
     return replace(wide, starts=starts).take(starts < wide.ends)
 
 

@@ -39,7 +39,7 @@ def splice(
 def spaced(tokens: Column, gaps: Column) -> Strings:
     """The tokens in one text, with a gap before each and one more at the end."""
     packed = tokens.words.take(tokens.ids).packed()
-    at = np.append(packed.starts, len(packed.data)).astype(np.int32)
+    at = np.append(packed.starts, [len(packed.data)]).astype(np.int32)
     shift = np.cumsum((gaps.words.ends - gaps.words.starts)[gaps.ids[:-1]], dtype=np.int32)
     data = splice(packed.data, at, at, gaps).tobytes()
     return Strings(data, packed.starts + shift, packed.ends + shift)

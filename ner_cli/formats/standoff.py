@@ -61,7 +61,7 @@ def cut_at(tokens: Edges, edges: np.ndarray) -> tuple[Edges, np.ndarray]:
     edges = np.sort(edges)
     edges = edges[np.diff(edges, prepend=-1) > 0]
     at = np.searchsorted(ends, edges, "right")
-    inside = np.append(starts, np.iinfo(np.int32).max)[at] < edges
+    inside = np.append(starts, [np.iinfo(np.int32).max])[at] < edges
     at, edges = at[inside], edges[inside]
     owners = np.insert(np.arange(len(starts)), at, at)
     return (np.insert(starts, at + 1, edges), np.insert(ends, at, edges)), owners

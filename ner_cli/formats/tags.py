@@ -197,7 +197,7 @@ class TagReader:
         """
         edge = np.zeros(len(roles) + 1, bool)
         edge[corpus.sentences] = True
-        unknown = np.append(roles == UNKNOWN, False)
+        unknown = np.append(roles == UNKNOWN, [False])
         open_left = unknown[spans.starts - 1] & ~edge[spans.starts]
         open_right = unknown[spans.ends] & ~edge[spans.ends]
         scheme = self._named or schemes.BIO

@@ -125,7 +125,7 @@ class _Mentions:
         taken[ranges(spans.starts, spans.ends)] = True
         openers = np.zeros(len(corpus.tokens.words), bool)
         openers[corpus.tokens.ids[spans.starts]] = True
-        stops = np.append(taken, True)  # tokens that a stretch of free tokens cannot grow into
+        stops = np.append(taken, [True])  # tokens that a stretch of free tokens cannot grow into
         stops[corpus.sentences] = True
         starts = np.flatnonzero(openers[corpus.tokens.ids] & ~taken)
         bare = np.zeros(len(texts.keys), np.int64)

@@ -122,6 +122,7 @@ def split(
     wanted[0] is the token's column. Returns two tables, each with one column per line:
       rows    line index, line start, line end, last field's end, then each wanted field's edges
       others  line index, line start, line end, kind, number of rows before it
+    Of several blank lines in a row, only the first is listed.
     """
     n: size = data.shape[0]
     lines: size = count_lines(data)
@@ -146,6 +147,7 @@ def split(
     token: size
     k: size
     kind: i32
+    before: i32 = -1  # the kind of the line before
     with cython.nogil:
         for line in range(lines):
             if text[at] == 0xEF and text[at + 1] == 0xBB and text[at + 2] == 0xBF:
@@ -174,14 +176,14 @@ def split(
                     rows[4 + 2 * k, n_rows] = bounds[2 * wanted[k]]
                     rows[5 + 2 * k, n_rows] = bounds[2 * wanted[k] + 1]
                 n_rows += 1
-            else:
+            elif kind != blank or before != blank:
                 others[n_others, 0] = cython.cast(i32, line)
                 others[n_others, 1] = cython.cast(i32, at)
                 others[n_others, 2] = cython.cast(i32, end)
                 others[n_others, 3] = kind
                 others[n_others, 4] = n_rows
                 n_others += 1
-            at = end + 1
+            at, before = end + 1, kind
     return rows_array[:, :n_rows], others_array[:n_others].T
 
 

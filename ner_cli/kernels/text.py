@@ -47,24 +47,13 @@ from cython.cimports.ner_cli.kernels.native import (
     u32,
     u64,
 )
+from cython.cimports.ner_cli.kernels.words import code_point
 
 KINDS = (BLANK, NEWLINE, MORE, SYMBOL, WIDE, DIGIT, LOWER, UPPER)
 GAPS = (GLUED, SPACE, WRAP, BREAK)
 ROLES = (STOP, WIDE_MARK, CLOSER, SMALL, PAUSE)
 STYLES = (CHARS, INITIALS, NEGATION, LINKS, RUNS)
 WEIGHTS = 1 << 14
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def code_at(text: BytePtr, length: size) -> u32:
-    code: u32 = text[0] & (0xFF >> (length + 1))
-    i: size
-    for i in range(1, length):
-        code = (code << 6) | (text[i] & 0x3F)
-    return code
 
 
 def classify(data: BytesIn, table: Bytes) -> tuple[np.ndarray, np.ndarray]:
@@ -86,7 +75,7 @@ def classify(data: BytesIn, table: Bytes) -> tuple[np.ndarray, np.ndarray]:
                 at += 1
                 continue
             length = 2 if data[at] < 0xE0 else 3 if data[at] < 0xF0 else 4
-            code = code_at(cython.address(data[at]), length)
+            code = code_point(cython.address(data[at]), length)
             if table[code] == 0:
                 lacking[count] = code
                 count += 1

@@ -83,7 +83,7 @@ class Words:
             with_column(keys, (offsets[1:], pair_tags, counts), k, masses),
             Weights.of(lower, starts, columns, totals.astype(np.float32)),
             Weights.from_table(keys[:0], np.zeros((0, k), np.float32)),
-            np.append(prior / prior.sum(), 0),
+            np.append(prior / prior.sum(), [0]),
             np.ones(k),
             smoothing,
             suffix,

@@ -1,0 +1,74 @@
+"""Telling prose from columns, over text rebuilt from the published corpora and over their files."""
+
+import random
+import re
+
+import pytest
+from reading import read, sentences
+
+from ner_cli.formats import detect
+from ner_cli.formats.options import ReadOptions
+from ner_cli.formats.records import joined
+from ner_cli.schemes import PLAIN
+
+STEP = 7  # one start in so many is tried
+READINGS = [
+    ReadOptions(labels="ignore"),
+    ReadOptions(labels="ignore", needs=frozenset(["pos"])),
+    ReadOptions(labels="ignore", scheme=PLAIN),
+]
+
+
+class Opening:
+    path = "a.txt"
+
+    def __init__(self, text):
+        self._data = text.encode()
+
+    def head(self, enough):
+        return self._data
+
+
+def column_files(real):
+    others = ["formats/germeval.tsv", "formats/tweets.conll", "formats/msra-chars.txt"]
+    scored = [*real.glob("scoring/wnut17/*"), real / "scoring/conlleval/output.txt"]
+    return sorted([*real.glob("corpora/*/test.txt"), *(real / name for name in others), *scored])
+
+
+def as_written(line):
+    return re.sub(r" ([.,;:!?)]|'s|n't)", r"\1", line).replace("( ", "(")
+
+
+def test_prose_rebuilt_from_the_corpora_is_prose(real):
+    rng, wrong, tried = random.Random(0), [], 0
+    for path in sorted(real.glob("corpora/*/test.txt")):
+        cut = [joined(tokens) for tokens in sentences(read(path, labels="ignore"))]
+        for lines in (cut, list(map(as_written, cut))):
+            for k in range(0, len(lines), STEP):
+                some = lines[k : k + rng.choice([2, 3, 5, 8, 30])]
+                for text in (lines[k], *(gap.join(some) for gap in (" ", "\n", "\n\n"))):
+                    tried += 1
+                    if detect.by_content(Opening(text + "\n"), rng.choice(READINGS)) != "text":
+                        wrong.append(text[:150])
+    assert tried > 10_000 and wrong == []
+
+
+def test_any_stretch_of_a_published_column_file_is_columns(real):
+    wrong = []
+    for path in column_files(real):
+        text = path.read_text(encoding="utf-8")
+        blocks = re.split(r"\n[ \t]*\n", text)
+        stretches = ["\n\n".join(blocks[k : k + 3]) for k in range(0, len(blocks) - 3, STEP)]
+        lone = [block for block in blocks[::STEP] if len(re.findall("(?m)^[^#]", block)) > 3]
+        for each in [text[:60_000].rpartition("\n")[0], *stretches, *lone]:
+            if detect.by_content(Opening(each + "\n"), READINGS[0]) != "conll":
+                wrong.append((path.parent.name, path.name, each[:150]))
+    assert wrong == []
+
+
+@pytest.mark.parametrize("width", [1, 2])
+def test_published_files_without_their_tags_are_columns(real, width):
+    for name in ("conll03-en", "conll02-es", "conll2000-chunk", "resume-zh")[: 5 - width]:
+        lines = (real / "corpora" / name / "test.txt").read_text(encoding="utf-8").split("\n")
+        text = "".join(" ".join(line.split()[:width]) + "\n" for line in lines[2:900])
+        assert detect.by_content(Opening(text), READINGS[0]) == "conll", name
