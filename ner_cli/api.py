@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeVar
 
 from ner_cli import formats
 from ner_cli.chain import Decoding
-from ner_cli.corpus import Corpus
+from ner_cli.corpus import Corpus, Spans, in_parts
 from ner_cli.errors import NerError, UsageError
 from ner_cli.tagger import Tagger
 
@@ -47,7 +47,7 @@ class Model:
             if not all(isinstance(text, str) for text in batch):
                 raise TypeError("each text must be a str; lists of tokens go to tag_tokens")
             corpus = formats.from_texts(batch, tagger.tokenizer, tagger.features.columns)
-            spans = tagger.predict(corpus, Decoding(confidence=confidence)).spans
+            spans = self._predict(corpus, confidence)
             for mentions in formats.mentions(corpus, spans):
                 found.append([Entity(m.start, m.end, m.label, m.confidence) for m in mentions])
         return found
@@ -71,6 +71,10 @@ class Model:
         batches = [list(sentences)] if document else _batches(sentences, "sentences")
         return [each for batch in batches for each in self._tag_batch(batch, document, confidence)]
 
+    def _predict(self, corpus: Corpus, confidence: bool) -> Spans:
+        wanted = Decoding(confidence=confidence)
+        return in_parts(corpus, lambda part: self._tagger.predict(part, wanted)).spans
+
     def _tag_batch(
         self, sentences: list[Sequence[str]], document: bool, confidence: bool
     ) -> list[list[Entity]]:
@@ -80,8 +84,7 @@ class Model:
         filled = [k for k, sentence in enumerate(sentences) if len(sentence)]
         words = Corpus.of([sentences[k] for k in filled], document=document)
         cut = formats.in_characters(words) if self._tagger.tokenizer.chars else words
-        spans = self._tagger.predict(cut, Decoding(confidence=confidence)).spans
-        spans = formats.in_words(cut, spans)
+        spans = formats.in_words(cut, self._predict(cut, confidence))
         owners = words.sentences.searchsorted(spans.starts, "right") - 1
         sure = [None] * len(spans) if spans.confidence is None else spans.confidence.tolist()
         for (start, end, label), owner, base, probability in zip(

@@ -1,7 +1,8 @@
 """A corpus, or one batch of a stream: columns of integers, offsets and spans."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -12,6 +13,8 @@ from ner_cli.strings import Column, offsets_of, ranges
 
 # A sentence's place: in no document, the first of one, or a later one.
 ALONE, FIRST, NEXT = range(3)
+
+_PART_TOKENS = 1 << 17  # about as many as a reader's batch has
 
 
 @dataclass(frozen=True, eq=False)
@@ -204,3 +207,31 @@ class Prediction:
     spans: Spans
     token_notes: dict[str, list] = field(default_factory=dict)
     sentence_notes: dict[str, list] = field(default_factory=dict)
+
+
+def in_parts(corpus: Corpus, predict: Callable[[Corpus], Prediction]) -> Prediction:
+    """`predict(corpus)`, some passages at a time if it is large, as one long document may be.
+
+    A model holds a row of scores for each distinct word of what it is given.
+    """
+    if len(corpus) <= 2 * _PART_TOKENS:
+        return predict(corpus)
+    bounds = corpus.passages()
+    wanted = np.searchsorted(corpus.sentences[bounds], np.arange(0, len(corpus), _PART_TOKENS))
+    cuts = list(dict.fromkeys([*bounds[wanted].tolist(), len(corpus.places)]))
+    if len(cuts) == 2:
+        return predict(corpus)
+    found = []
+    for start, end in pairwise(cuts):
+        part = corpus.select(np.arange(start, end))
+        columns = {name: each.words.take(each.ids).intern() for name, each in part.columns.items()}
+        found.append(predict(replace(part, columns=columns, places=corpus.places[start:end])))
+
+    def joined(notes: list[dict[str, list]]) -> dict[str, list]:
+        return {name: [value for each in notes for value in each[name]] for name in notes[0]}
+
+    return Prediction(
+        Spans.join([each.spans for each in found], corpus.sentences[cuts].tolist()),
+        joined([each.token_notes for each in found]),
+        joined([each.sentence_notes for each in found]),
+    )

@@ -21,6 +21,7 @@ from ner_cli.strings import Strings
 # The rows of the two tables that the kernel returns.
 _LINE, _START, _END, _TEXT_END, _FIELDS = range(5)
 _KIND, _ROWS_BEFORE = 3, 4
+_LARGE_BYTES = 4 << 20  # a batch is larger only if one sentence is
 
 
 class ConllReader:
@@ -147,12 +148,16 @@ class ConllReader:
                 used = closer[_END] + 1 if closer[_KIND] == kernel.BLANK else closer[_START]
         data, rows = data[:used], rows[:, : sentences[-1]]
         markers = others[:, (others[_KIND] == kernel.DOCSTART) & (others[_START] < used)]
+        edges = rows[_START:_FIELDS]
+        if not self._labels and used > _LARGE_BYTES:  # a view would keep the whole table
+            edges = edges.copy()
+        starts, ends, text_ends = edges
         origin = Rows(
             data,
             self.layout,
-            rows[_START],
-            rows[_TEXT_END],
-            rows[_END],
+            starts,
+            text_ends,
+            ends,
             self._field(data, rows, "tag") if self._labels else None,
             Strings(data, markers[_START].copy(), markers[_END].copy()),
             opens_file=self._line == 1,

@@ -1,8 +1,8 @@
 """CoNLL-U: ten columns, with the entity tag as an attribute in the last, MISC."""
 
 import re
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import pairwise
 from typing import BinaryIO
 
 import numpy as np
@@ -13,7 +13,7 @@ from ner_cli.formats.conll import ConllReader
 from ner_cli.formats.conll_writer import compact, on_own_rows, one_line, with_insertions
 from ner_cli.formats.layout import Layout
 from ner_cli.formats.options import WriteOptions
-from ner_cli.formats.rows import Rows
+from ner_cli.formats.rows import Rows, spaced
 from ner_cli.formats.texts import texts_of
 from ner_cli.formats.writer import Writer, confidence_by_token
 from ner_cli.strings import Column, Strings
@@ -24,6 +24,7 @@ _TAG = re.compile(r"(?:^|\|)(name|ner|ne|namedentity)=([^|]*)", re.IGNORECASE)
 _BEFORE_TAGGING = "InputTag"  # where `tag` moves the tag that a word came with
 _EARLIER_TAG = re.compile(rf"(?:^|\|)({_BEFORE_TAGGING})=([^|]*)")
 _NOTES = re.compile(r"\|(Confidence|Marginals)=[^|]*")
+_BLOCK_ROWS = 1 << 16
 
 
 class ConlluReader(ConllReader):
@@ -90,11 +91,12 @@ class ConlluWriter(Writer):
     def write(self, corpus: Corpus, prediction: Prediction | None = None) -> None:
         corpus, prediction = on_own_rows(self, corpus, prediction, "conllu")
         spans, rows = self.flat_spans(corpus, prediction), corpus.origin
+        blocks: Iterable[bytes]
         if not isinstance(rows, Rows) or rows.format != "conllu":
             self.note_left_out(corpus, "conllu")
-            text = self._new(corpus, self._attributes(corpus, spans, prediction), prediction)
+            blocks = self._new(corpus, self._attributes(corpus, spans, prediction), prediction)
         elif prediction is None and self.scheme_for(corpus) is None:
-            text = rows.data
+            blocks = [rows.data]
         else:
             assert rows.tags is not None
             misc = _rewritten(
@@ -102,13 +104,13 @@ class ConlluWriter(Writer):
             )
             firsts = rows.starts[corpus.sentences[:-1]].tolist()
             comments = dict(zip(firsts, _comments(prediction), strict=False))
-            text = with_insertions(
-                rows.data, rows.tags.starts, rows.tags.ends, misc, comments
-            ).tobytes()
+            edges = rows.tags.starts, rows.tags.ends
+            blocks = [with_insertions(rows.data, *edges, misc, comments).tobytes()]
         if self._mid_sentence and (not isinstance(rows, Rows) or rows.opens_file):
             self._stream.write(b"\n")
-        self._stream.write(text)
-        self._mid_sentence = bool(text[-80:-1].rpartition(b"\n")[2].strip())
+        for text in blocks:
+            self._stream.write(text)
+            self._mid_sentence = bool(text[-80:-1].rpartition(b"\n")[2].strip())
 
     def _attributes(self, corpus: Corpus, spans: Spans, prediction: Prediction | None) -> Column:
         """Each token's tag, followed by any notes as further attributes."""
@@ -122,42 +124,58 @@ class ConlluWriter(Writer):
             notes.append([f"|{name.title()}={value}" for value in escaped])
         return Column.of(map("".join, zip(tags.tolist(), *notes, strict=True))) if notes else tags
 
-    def _new(self, corpus: Corpus, tags: Column, prediction: Prediction | None) -> bytes:
-        tokens = texts_of(corpus).tokens
+    def _new(self, corpus: Corpus, tags: Column, prediction: Prediction | None) -> Iterator[bytes]:
+        """Whole sentences' rows, in blocks that stay small however long a sentence is."""
+        tokens, bounds = texts_of(corpus).tokens, corpus.sentences
         glued = tokens.ends == np.roll(tokens.starts, -1)
-        glued[corpus.sentences[1:] - 1] = False
+        glued[bounds[1:] - 1] = False
         column = one_line(tokens.intern())
-        words = np.array([word or "_" for word in column.words.tolist()], object)[column.ids]
-        rests = [
-            "\t_" * 7 + f"\t{space}{_KEY}={tag}\n"
-            for tag in tags.words.tolist()
-            for space in ("", "SpaceAfter=No|")
-        ]
-        lengths = np.diff(corpus.sentences)
-        numbers = np.arange(len(corpus)) - np.repeat(corpus.sentences[:-1], lengths)
-        ids = np.array([f"{k + 1}\t" for k in range(lengths.max(initial=0))], object)[numbers]
-        cells = np.stack([ids, words, np.array(rests, object)[2 * tags.ids + glued]], 1)
-        rows = cells.ravel().tolist()
-        pieces = (
-            np.stack([words, np.array([" ", ""], object)[glued.astype(int)]], 1).ravel().tolist()
+        column = Column(column.ids, Strings.of(word or "_" for word in column.words.tolist()))
+        heads = self._heads(corpus, column, glued, prediction)
+        words = np.array(column.words.tolist(), object)
+        rests = np.array(
+            [
+                "\t_" * 7 + f"\t{space}{_KEY}={tag}\n"
+                for tag in tags.words.tolist()
+                for space in ("", "SpaceAfter=No|")
+            ],
+            object,
         )
-        comments = _comments(prediction) or [""] * len(lengths)
-        parts = []
-        for (start, end), place, comment in zip(
-            pairwise(corpus.sentences.tolist()), corpus.places.tolist(), comments, strict=True
-        ):
+        numbers = np.arange(len(corpus), dtype=np.int32) - np.repeat(bounds[:-1], np.diff(bounds))
+        for start in range(0, len(corpus), _BLOCK_ROWS):
+            block = slice(start, start + _BLOCK_ROWS)
+            distinct = np.flatnonzero(np.bincount(numbers[block]))
+            ids = np.array([f"{k + 1}\t" for k in distinct.tolist()], object)
+            cells = np.stack(
+                [
+                    ids[np.searchsorted(distinct, numbers[block])],
+                    words[column.ids[block]],
+                    rests[2 * tags.ids[block] + glued[block]],
+                ],
+                1,
+            )
+            opening = slice(*np.searchsorted(bounds[:-1], [block.start, block.stop]))
+            firsts = bounds[opening] - start
+            cells[firsts, 0] = heads[opening] + cells[firsts, 0]
+            closing = slice(*np.searchsorted(bounds, [block.start, block.stop], "right"))
+            cells[bounds[closing] - 1 - start, 2] += "\n"
+            yield "".join(cells.ravel().tolist()).encode()
+
+    def _heads(
+        self, corpus: Corpus, tokens: Column, glued: np.ndarray, prediction: Prediction | None
+    ) -> np.ndarray:
+        """The comments before each sentence."""
+        gaps = Column(np.append([0], ~glued).astype(np.int32), Strings.of(["", " "]))
+        placed, bounds = spaced(tokens, gaps), corpus.sentences
+        texts = Strings(placed.data, placed.starts[bounds[:-1]], placed.ends[bounds[1:] - 1])
+        comments, heads = _comments(prediction) or [""] * len(texts), []
+        for text, place, more in zip(texts.tolist(), corpus.places.tolist(), comments, strict=True):
             self._sentences += 1
             self._in_documents |= place == FIRST
             opens = place == FIRST or (place == ALONE and self._in_documents)
-            text = "".join(pieces[2 * start : 2 * end - 1])
-            parts += [
-                "# newdoc\n" * opens,
-                f"# sent_id = {self._sentences}\n# text = {text}\n",
-                comment,
-                *rows[3 * start : 3 * end],
-                "\n",
-            ]
-        return "".join(parts).encode()
+            newdoc = "# newdoc\n" * opens
+            heads.append(f"{newdoc}# sent_id = {self._sentences}\n# text = {text}\n{more}")
+        return np.array(heads, object)
 
 
 def _comments(prediction: Prediction | None) -> list[str]:

@@ -56,8 +56,8 @@ def read_text(source: Input, options: ReadOptions) -> Iterator[Corpus]:
             if not count:
                 if end > limits.PASSAGE_BYTES:
                     raise DataError(
-                        f"{source.name}:{line}: the words are too long for the limit of "
-                        f"{limits.PASSAGE_BYTES >> 20} MiB a passage; is this text?"
+                        f"{source.name}:{line}: the words or blanks are too long for the limit "
+                        f"of {limits.PASSAGE_BYTES >> 20} MiB a passage; is this text?"
                     )
                 continue
             end = int(tokens.starts[sentences[count]])

@@ -91,7 +91,7 @@ class Writer:
             if others := len(set(range(len(origin.layout.names))) - origin.layout.essential):
                 report.note(f"{others} other column(s) of the input are not carried into {format}")
         elif isinstance(origin, Texts) and "fields" not in keeps:
-            known = {"text", "spans", "sentences", "tokens", *keeps}
+            known = {"text", "spans", "sentences", "tokens", "words", *keeps}
             names = dict.fromkeys(
                 k for d in origin.documents for k in d.fields or () if k not in known
             )
