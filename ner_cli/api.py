@@ -1,7 +1,7 @@
 """Tagging from Python: load a model, then give it texts or lists of tokens."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Sized
 from typing import NamedTuple, TypeVar
 
 from ner_cli import formats
@@ -82,7 +82,10 @@ class Model:
             raise TypeError("each sentence must be a list of tokens; texts go to tag_texts")
         found: list[list[Entity]] = [[] for _ in sentences]
         filled = [k for k, sentence in enumerate(sentences) if len(sentence)]
-        words = Corpus.of([sentences[k] for k in filled], document=document)
+        try:
+            words = Corpus.of([sentences[k] for k in filled], document=document)
+        except AttributeError:
+            raise TypeError("each token must be a str") from None
         cut = formats.in_characters(words) if self._tagger.tokenizer.chars else words
         spans = formats.in_words(cut, self._predict(cut, confidence))
         owners = words.sentences.searchsorted(spans.starts, "right") - 1
@@ -99,7 +102,9 @@ def _batches(items: Iterable[Item], name: str) -> Iterator[list[Item]]:
         raise TypeError(f"expected a list of {name}, not one str; one text goes to tag")
     batch: list[Item] = []
     size = 0
-    for item in items:
+    for number, item in enumerate(items):
+        if not isinstance(item, Sized):  # such as the NaN of a data frame's empty cell
+            raise TypeError(f"item {number} of the {name} is {item!r}")
         batch.append(item)
         size += len(item) + 1
         if size >= _BATCH:

@@ -143,6 +143,10 @@ class Input:
         return b"".join(parts)
 
     def _decode(self, raw: bytes) -> bytes:
+        if not self._started and raw.startswith(b"PK\3\4"):
+            raise DataError(f"{self.name}: a model or another archive, not text; models go to -m")
+        if not self._started and raw.startswith(b"\x1f\x8b\x08"):
+            raise DataError(f"{self.name}: gzip, not text; unpack it, or end its name in .gz")
         held = self._decoder.getstate()[0]
         try:
             text = self._decoder.decode(raw, self._ended)

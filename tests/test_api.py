@@ -73,6 +73,13 @@ def test_mistakes_are_named(ner, path, write):
     ):
         with pytest.raises(TypeError, match=r"goe?s? to tag"):
             wrong()
+    for wrong, cause in (
+        (lambda: model.tag(None), "item 0 of the texts is None"),
+        (lambda: model.tag_texts(["a", float("nan")]), "item 1 of the texts is nan"),
+        (lambda: model.tag_tokens([["a", 1]]), "each token must be a str"),
+    ):
+        with pytest.raises(TypeError, match=cause):
+            wrong()
     with pytest.raises(ner_cli.NerError, match="not a whole ner-cli model"):
         ner_cli.load(write("cut.ner", path.read_bytes()[:100]))
     corpus, needy = write("pos.conll", "Oslo N B-LOC\nis V O\n"), write("pos.ner", "")

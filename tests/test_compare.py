@@ -107,7 +107,9 @@ def test_the_extension_picks_the_format(ner, splits, tmp_path):
     f1s = [f"{100 * row['f1']:.2f}" for row in as_json(ner, *call)]
     ner(*call, "-o", tmp_path / "out.csv")
     ner(*call, "-o", tmp_path / "out.md")
-    assert [row["F1"] for row in csv.DictReader((tmp_path / "out.csv").open())] == f1s
+    assert [
+        row["F1"] for row in csv.DictReader((tmp_path / "out.csv").read_text().splitlines())
+    ] == f1s
     lines = (tmp_path / "out.md").read_text().splitlines()
     assert [line.split("|")[5].strip() for line in lines[2:4]] == f1s
     ner(*call, "-o", tmp_path / "out.html", status=2)

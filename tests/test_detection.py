@@ -1,10 +1,11 @@
 """Telling prose from columns, over text rebuilt from the published corpora and over their files."""
 
+import gzip
 import random
 import re
 
 import pytest
-from reading import read, sentences
+from reading import read, sentences, tiny_model
 
 from ner_cli.formats import detect
 from ner_cli.formats.options import ReadOptions
@@ -72,3 +73,30 @@ def test_published_files_without_their_tags_are_columns(real, width):
         lines = (real / "corpora" / name / "test.txt").read_text(encoding="utf-8").split("\n")
         text = "".join(" ".join(line.split()[:width]) + "\n" for line in lines[2:900])
         assert detect.by_content(Opening(text), READINGS[0]) == "conll", name
+
+
+@pytest.mark.parametrize(
+    ("name", "table"),
+    [
+        ("a.csv", "id,text\n1,Ada saw Oslo today\n2,We left New York\n"),
+        ("a.csv", 'text,label\n"Ada saw Oslo, twice",good\nWe left York,bad\n'),
+        ("a.txt", "text,label\nAda saw Oslo today,good\nWe left York,bad\n"),
+        ("a.tsv", "1\tAda saw Oslo today\n2\tWe left New York\n"),
+        ("a.tsv", "1\t北京是中华人民共和国的首都\n2\t上海不是，南京也不是\n"),
+    ],
+)
+def test_a_table_of_sentences_is_not_tagged_as_tokens(ner, write, tmp_path, name, table):
+    result = ner("tag", "-m", tiny_model(ner, tmp_path), write(name, table), status=1)
+    assert "holds sentences" in result.stderr and "--from lines" in result.stderr
+
+
+@pytest.mark.parametrize("prose", ["Ada saw Oslo\n", "Ada saw Oslo.\nIt was cold there.\n" * 20])
+@pytest.mark.parametrize("command", ["convert", "eval", "inspect"])
+def test_prose_given_as_labelled_data_is_called_prose(ner, prose, command):
+    assert "looks like prose" in ner(command, stdin=prose, status=1).stderr
+
+
+def test_a_model_or_gzip_given_as_text_is_named(ner, write, tmp_path):
+    gold = write("a.conll", "Oslo B-LOC\n")
+    assert "models go to -m" in ner("eval", gold, tiny_model(ner, tmp_path), status=1).stderr
+    assert ".gz" in ner("convert", stdin=gzip.compress(gold.read_bytes()), status=1).stderr

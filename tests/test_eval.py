@@ -21,6 +21,7 @@ def model(ner, sample, tmp_path_factory):
 
 
 @pytest.mark.parametrize("seed", range(4))
+@pytest.mark.filterwarnings("ignore::FutureWarning:seqeval")
 def test_scores_are_seqevals(ner, write, seed):
     metrics = pytest.importorskip("seqeval.metrics")
     rng = random.Random(seed)  # tags drawn one by one, so that many are invalid

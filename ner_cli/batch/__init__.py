@@ -44,11 +44,11 @@ class Work:
     scratch: str
 
     def do(self, tagger: Tagger, task: Task, jobs: int = 1) -> Outcome:
-        # A cluster may try one task twice, so each try has a folder of its own.
-        made = os.path.join(self.scratch, os.urandom(8).hex(), os.path.basename(task.name))
+        # A cluster may try one task twice, so each try has a name of its own.
+        ending = os.path.basename(task.name)[-30:]  # with the extensions, which pick the format
+        made = os.path.join(self.scratch, f"{os.urandom(8).hex()}-{ending}")
         report = Report()
         try:
-            os.mkdir(os.path.dirname(made))
             Job.of(self.settings, report).run(tagger, [task.source], made, jobs)
         except (NerError, OSError) as error:
             return Outcome(task, error=_described(error, task.source).replace(made, task.name))

@@ -46,7 +46,6 @@ class Folder:
         os.makedirs(os.path.dirname(target), exist_ok=True)
         for part, place in reversed(list(zip(with_text(made), with_text(target), strict=True))):
             os.replace(part, place)
-        os.rmdir(os.path.dirname(made))
         self._journal.write(_line(name, [recipe, content]))
         self._journal.flush()
 

@@ -31,9 +31,8 @@ def _account(conversion: "Conversion", written: int, report: Report) -> str:
             f"the input has no entity type {name}; it has {', '.join(sorted(read)) or 'none'}"
         )
     dropped = sum(count for name, count in read.items() if conversion.name(name) is None)
-    return f"{read.total()} entities in, {written} out" + f" ({dropped} dropped by type)" * bool(
-        dropped
-    )
+    counts = f"{read.total()} {'entity' if read.total() == 1 else 'entities'} in, {written} out"
+    return f"{counts} ({dropped} dropped by type)" if dropped else counts
 
 
 @options.subcommand("convert")

@@ -7,7 +7,7 @@ from itertools import groupby
 
 from ner_cli import files
 from ner_cli.errors import unknown
-from ner_cli.formats.layout import header_names, sample
+from ner_cli.formats.layout import FEW_ROWS, header_names, is_wordy, sample
 from ner_cli.formats.options import ReadOptions
 from ner_cli.formats.tags import is_tag
 from ner_cli.tokenizer.characters import is_wide
@@ -42,8 +42,7 @@ _QUOTED_CELL = re.compile(rb'(^|\t)"(""|,|O)"(\t|$)', re.MULTILINE)
 _WORD = re.compile(r"[^\s，。！？、；]{1,30}|\S")
 _TYPE_IN_CAPITALS = re.compile(r"[A-Z]-([A-Z_]{2}.*|[^\0-\x7f]+)(?<![.,;:!?])")
 _CODE = re.compile(r"[^a-z]{1,8}")
-_FEW_ROWS = 8  # fewer may have one shape by chance
-_WIDEST = 24  # fields, in a file of so few rows
+_WIDEST = 24  # fields, in a file of fewer than FEW_ROWS
 
 
 def to_read(name: str) -> str:
@@ -103,7 +102,7 @@ def by_content(source: files.Input, options: ReadOptions) -> str:
     named = options.columns or files.extension(source.path) == ".tsv"
     otherwise = "conll" if named or options.labels != "ignore" else "text"
     # Paragraphs are the usual input, and are told apart without a look at each word.
-    if len(rows) < _FEW_ROWS and any(len(row.split(maxsplit=_WIDEST)) > _WIDEST for row in rows):
+    if len(rows) < FEW_ROWS and any(len(row.split(maxsplit=_WIDEST)) > _WIDEST for row in rows):
         return otherwise
     if _plainly_csv(head, lines, rows):
         return "csv"
@@ -139,24 +138,19 @@ def _plainly_tags(values: tuple[str, ...]) -> bool:
     return most and bool(outside or capitals or paired)
 
 
-def _is_wordy(values: tuple[str, ...]) -> bool:
-    """Whether a column has words, as opposed to tags, codes and numbers."""
-    return any(value != value.upper() and not is_tag(value) for value in values)
-
-
 def _has_tag_column(columns: list[tuple[str, ...]], spaced: bool) -> bool:
     """Lines of prose may have equally many words, and `O` or `S-VHS` in one place, by chance."""
     tagged = [k for k, values in enumerate(columns) if _plainly_tags(values)]
     count = len(columns[0])
     if not tagged or not spaced:
         return bool(tagged)
-    wordy = sum(map(_is_wordy, columns))
+    wordy = sum(map(is_wordy, columns))
     if set(columns[0]) == {"O"} and tagged == [0]:  # the article of Portuguese
-        return count >= _FEW_ROWS and wordy < 2
+        return count >= FEW_ROWS and wordy < 2
     if count == 1:
         return wordy < 2 and tagged[-1] == len(columns) - 1 and len(columns) <= 5
     # Beside the token there may be its lemma, and a part of speech in lower case.
-    return count >= _FEW_ROWS or wordy <= min(count - 1, 3)
+    return count >= FEW_ROWS or wordy <= min(count - 1, 3)
 
 
 def _is_headed(columns: list[tuple[str, ...]], spaced: bool) -> bool:
@@ -207,13 +201,13 @@ def _has_other_labels(
     columns: list[tuple[str, ...]], spaced: bool, ended: bool, options: ReadOptions
 ) -> bool:
     """Such as parts of speech: short codes that repeat. Fewer rows do if the model expects some."""
-    last, wordy = columns[-1], sum(map(_is_wordy, columns))
+    last, wordy = columns[-1], sum(map(is_wordy, columns))
     codes = all(map(_CODE.fullmatch, last)) and any(map(str.isupper, last))
     distinct, narrow = len(set(last)) / len(last), len(columns) <= 3
     if options.needs or (options.scheme and options.scheme.plain):
         shouted = not wordy and all(map(str.isascii, columns[0]))
         if not spaced or (narrow and ((codes and not shouted) or (len(last) > 5 and distinct < 1))):
             return True
-    if codes and len(last) >= _FEW_ROWS and distinct < 0.7 and wordy <= 2:
+    if codes and len(last) >= FEW_ROWS and distinct < 0.7 and wordy <= 2:
         return True
     return narrow and ended and len(last) >= 30 and distinct < 0.4 and max(map(len, last)) <= 8

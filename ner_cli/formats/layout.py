@@ -10,7 +10,9 @@ from ner_cli.formats.options import ReadOptions
 from ner_cli.formats.tags import is_tag
 
 _SAMPLE_LINES = 400
+FEW_ROWS = 8  # fewer lines of prose may have one shape by chance
 _BY_NUMBER = re.compile(r"col(\d+)")
+_CLAUSE = re.compile(r"[\u3001-\u9fff\uff0c]{8}")  # too long for a word of Chinese
 
 _HEADINGS = {
     "token": "token tokens word words form text mot palabra wort 词 字",
@@ -92,6 +94,11 @@ def holds_tags(values: tuple[str, ...]) -> bool:
     return tags >= 0.5 * len(values) or counts["O"] >= 0.25 * len(values)  # the rest: bare types
 
 
+def is_wordy(values: tuple[str, ...]) -> bool:
+    """Whether a column has words, as opposed to tags, codes and numbers."""
+    return any(value != value.upper() and not is_tag(value) for value in values)
+
+
 def _runs(values: tuple[str, ...]) -> int:
     return sum(1 for _ in groupby(filter(None, values)))
 
@@ -119,6 +126,8 @@ def find_layout(head: bytes, name: str, options: ReadOptions) -> Layout:
         columns = [column[1:] for column in columns]
     tagged = [k for k, values in enumerate(columns) if holds_tags(values)]
     labelled_by = {"tag", "predicted"} if options.labels == "predicted" else {"tag"}
+    if not (tagged or plain or options.columns or headings) and options.labels != "ignore":
+        _refuse_prose(columns, separator, head, name)
     if options.columns:
         names = _named(options.columns, len(columns), tagged, name, options)
     elif headings and (options.labels == "ignore" or labelled_by.intersection(headings)):
@@ -132,6 +141,9 @@ def find_layout(head: bytes, name: str, options: ReadOptions) -> Layout:
         and not any(columns[names.index("token")])
     ):
         raise DataError(f"{name}: the token column is empty; name the right one with --columns")
+    if not (tagged or options.columns):
+        for k, cells in enumerate(columns):
+            _refuse_sentences(cells, k, name)
     label_columns = [k for k, column in enumerate(names) if column in ("tag", "predicted")]
     if options.labels != "ignore" and not plain and options.allow_plain:
         plain = not any(k in tagged for k in label_columns)
@@ -149,6 +161,27 @@ def find_layout(head: bytes, name: str, options: ReadOptions) -> Layout:
                 f"{','.join(names)}; name them, as in --columns token,{need},tag"
             )
     return layout
+
+
+def _refuse_prose(columns: list[tuple[str, ...]], separator: str, head: bytes, name: str) -> None:
+    lines = [line for line in head.split(b"\n", _SAMPLE_LINES)[:_SAMPLE_LINES] if line.strip()]
+    rows = sum(not line.startswith(b"#") for line in lines)
+    irregular = len(columns[0]) < max(FEW_ROWS, 0.6 * rows)
+    if separator == " " and irregular and sum(map(is_wordy, columns)) > 2:
+        raise DataError(
+            f"{name}: expected labelled data, such as columns with tags, but this looks like "
+            "prose; tag it with `ner tag`, or pass --from text, or name its columns with --columns"
+        )
+
+
+def _refuse_sentences(cells: tuple[str, ...], column: int, name: str) -> None:
+    """A table of one text a row, whose every cell would be tagged as one token."""
+    texts = [cell for cell in cells if cell.count(" ") > 1 or _CLAUSE.search(cell)]
+    if 2 * len(texts) > len(cells):
+        raise DataError(
+            f'{name}: column {column + 1} holds sentences ("{texts[0][:40]}"), and a row must be '
+            "one token; give the texts one a line with --from lines, or name a token in --columns"
+        )
 
 
 def _headed(names: tuple[str, ...], name: str, options: ReadOptions) -> tuple[str, ...]:
@@ -182,7 +215,9 @@ def _named(
 ) -> tuple[str, ...]:
     """The user's names, allowing for a tagger's extra columns or a missing tag column."""
     if options.labels != "ignore" and "tag" not in names:
-        raise UsageError(f"--columns {','.join(names)} names no tag column")
+        raise UsageError(
+            f"--columns {','.join(names)} names no tag column; call it tag, as in token,tag"
+        )
     if options.labels in ("both", "predicted") and "predicted" not in names:
         notes = width - len(names) - 1  # such as a confidence
         if notes == 0 or (notes > 0 and tagged[-1:] == [len(names)]):
