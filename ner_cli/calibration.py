@@ -4,28 +4,46 @@ import numpy as np
 
 Calibration = tuple[float, float]
 
+_LEAST_SLOPE = 0.01  # so that the order of the spans is kept
+
 
 def _inputs(probabilities: np.ndarray) -> np.ndarray:
     held = probabilities.clip(1e-9, 1 - 1e-9)
     return np.log(held / (1 - held))
 
 
+def _sigmoid(odds: np.ndarray) -> np.ndarray:
+    return 0.5 + 0.5 * np.tanh(odds / 2)
+
+
 def apply(calibration: Calibration, probabilities: np.ndarray) -> np.ndarray:
     slope, intercept = calibration
-    return 0.5 + 0.5 * np.tanh((slope * _inputs(probabilities) + intercept) / 2)
+    return _sigmoid(slope * _inputs(probabilities) + intercept)
 
 
 def fit(probabilities: np.ndarray, right: np.ndarray) -> Calibration:
     """Logistic regression, drawn toward the identity so that a few spans cannot sway it far."""
-    x = np.stack([_inputs(probabilities), np.ones(len(right))])
-    identity = np.array([1.0, 0.0])
-    # Newton's method with the curvature at its bound of 1/4, which can never overshoot.
-    curvature = (x[:, None] * x).sum(-1) / 4 + np.eye(2)
-    weights = identity
-    for _ in range(200):
-        gradient = (x * (apply(tuple(weights), probabilities) - right)).sum(1) + weights - identity
-        step = np.linalg.solve(curvature, gradient)
-        weights = weights - step
-        if np.abs(step).max() < 1e-4:
-            break
-    return round(max(float(weights[0]), 0.01), 3), round(float(weights[1]), 3)
+    odds, ones = _inputs(probabilities), np.ones(len(right))
+    slope, intercept = _change(np.stack([odds, ones]), odds, right).tolist()
+    slope += 1
+    if slope < _LEAST_SLOPE:
+        slope, (intercept,) = _LEAST_SLOPE, _change(ones[None], _LEAST_SLOPE * odds, right).tolist()
+    return round(slope, 3), round(intercept, 3)
+
+
+def _change(x: np.ndarray, odds: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """The w with the least log loss of `odds + w @ x`, plus w^2 / 2, by Newton's method."""
+
+    def loss(w: np.ndarray) -> float:
+        z = odds + (w[:, None] * x).sum(0)
+        return (np.logaddexp(0, z) - right * z).sum() + (w * w).sum() / 2
+
+    w, step = np.zeros(len(x)), np.ones(len(x))
+    while np.abs(step).max() > 1e-5:
+        p = _sigmoid(odds + (w[:, None] * x).sum(0))
+        curvature = (x[:, None] * x * p * (1 - p)).sum(-1) + np.eye(len(x))
+        step = np.linalg.solve(curvature, (x * (p - right)).sum(1) + w)
+        while loss(w - step) > loss(w):  # far from the optimum, a full step overshoots
+            step /= 2
+        w -= step
+    return w

@@ -18,6 +18,7 @@ from ner_cli.stored import State
 from ner_cli.tokenizer import Tokenizer
 
 _MARGINAL_FLOOR = 5e-5  # a tag less likely than this is left out of a token's marginals
+_SURE = 1 - 1e-9  # certain, but for rounding
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,8 +71,13 @@ class Tagger:
             corpus, self.tag_set, scorer.transitions, scorer.scores(corpus), wanted
         )
         spans = decoded.spans
-        if spans.confidence is not None and self.calibration:
-            spans = replace(spans, confidence=calibration.apply(self.calibration, spans.confidence))
+        if (raw := spans.confidence) is not None:
+            confidence = calibration.apply(self.calibration, raw) if self.calibration else raw
+            if wanted.fixed:  # what the user has settled is not the model's to doubt
+                confidence = np.where(
+                    spans.found_in(corpus.labelled) & (raw > _SURE), 1, confidence
+                )
+            spans = replace(spans, confidence=confidence)
         prediction = Prediction(spans)
         if decoded.marginals is not None:
             prediction.token_notes["marginals"] = self._marginals(decoded.marginals)
