@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from ner_cli import files, stored
+from ner_cli import stored
 from ner_cli.errors import DataError
-from ner_cli.features import attributes
+from ner_cli.features import attributes, lines
 from ner_cli.kernels.pieces import Vocabulary
 from ner_cli.settings import FilePath
 from ner_cli.stored import State
@@ -43,21 +43,14 @@ def load(state: State) -> Clusters:
 
 def read(source: FilePath) -> Clusters:
     """Lines of a path, a word and an optional count, as Liang's `wcluster` writes them."""
-    with files.Input(source.path) as file:
-        lines = b"".join(file.blocks()).split(b"\n")
     paths, words = [], []
-    for number, line in enumerate(lines, 1):
-        if not (
-            fields := line.split(b"\t" if b"\t" in line.strip() else None) if line.strip() else []
-        ):
-            continue
-        if len(fields) < 2 or fields[0].strip(b"01 "):
-            raise DataError(
-                f"{source.path}:{number}: expected a path of bits and then a word, found "
-                f'"{line.decode().strip()[:60]}"'
-            )
-        paths.append(fields[0].strip().decode())
-        words.append(fields[1].strip().decode())
+    for number, line in lines.numbered(source.existing(), "save the file as UTF-8"):
+        separator = b"\t" if b"\t" in line.rstrip() else None
+        path, word, *_ = [field.strip() for field in line.split(separator)] + [b""]
+        if not path or path.strip(b"01") or not word:
+            raise lines.unexpected(source.path, number, line, "a path of bits and then a word")
+        paths.append(path.decode())
+        words.append(word.decode())
     if not words:
         raise DataError(f"{source.path}: the file holds no clusters")
     column = Column.of(paths)

@@ -9,13 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from ner_cli import files
 from ner_cli.errors import DataError, UsageError
+from ner_cli.features import lines
 from ner_cli.settings import FilePath
 from ner_cli.strings import Strings
 
 _HUB_NAME = re.compile(r"[\w.-]+/[\w.-]+")
 _FILE_NAME = re.compile(r".*\.(txt|vec|gz|bin)")
+_PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 _EMBEDDINGS = re.compile(
     r"(.*\.)?(word_embeddings|tok_embeddings|embed_tokens|wte|shared)\.weight|embeddings?(\.weight)?"
 )
@@ -45,9 +46,10 @@ def identity(source: FilePath) -> object:
     """Something that changes when the vectors do."""
     if _on_hub(source):
         return source.written
-    paths = [source.path]
     if os.path.isdir(source.path):
-        paths = sorted(entry.path for entry in os.scandir(source.path))
+        paths = sorted(entry.path for entry in os.scandir(source.path) if entry.is_file())
+    else:
+        paths = [source.existing()]
     return [(os.path.realpath(p), os.stat(p).st_size, os.stat(p).st_mtime_ns) for p in paths]
 
 
@@ -73,41 +75,42 @@ def read(source: FilePath) -> Embeddings:
     except Exception as error:  # each of the three libraries has errors of its own
         reason = str(error).strip().partition("\n")[0]
         raise DataError(
-            f"{source.written}: cannot read the model's tokenizer.json and safetensors weights: {reason}"
+            f"{source.written}: cannot read the model's tokenizer.json and safetensors weights: "
+            f"{reason}"
         ) from None
 
 
 def _from_text(path: str) -> Embeddings:
     """word2vec, GloVe or fastText: an optional line of two counts, then a word and its numbers."""
     words: list[str] = []
-    parts: list[np.ndarray] = []
-    width = number = 0
-    with files.Input(path) as file:
-        for block in file.blocks(8 << 20):
-            rows = []
-            for line in block.removesuffix(b"\n").split(b"\n"):
-                number += 1
-                fields = line.split()
-                if not fields or (
-                    number == 1 and len(fields) == 2 and line.replace(b" ", b"").strip().isdigit()
-                ):
-                    continue
-                width = width or len(fields) - 1
-                try:
-                    row = np.array(fields[-width:], np.float32)
-                except ValueError:
-                    row = np.zeros(0)
-                if not 0 < len(row) == width < len(fields) or not np.isfinite(row).all():
-                    raise DataError(
-                        f"{path}:{number}: expected a word and {width or 'its'} numbers, found "
-                        f'"{line.decode().strip()[:60]}"'
-                    )
-                words.append(b" ".join(fields[:-width]).decode())  # some GloVe words hold spaces
-                rows.append(row)
-            parts += [np.stack(rows)] if rows else []
+    table = bytearray()
+    width = 0
+    for number, line in lines.numbered(path, "save the vectors in the text format, as UTF-8"):
+        fields = line.split()
+        if not width and len(fields) == 2 and b"".join(fields).isdigit():
+            width = int(fields[1])
+            continue
+        width = width or len(fields) - 1
+        word, row = fields[:-width], _numbers(fields[-width:])
+        # Some GloVe words hold spaces, but one that ends in a number is a row that is too long.
+        if not word or not 0 < len(row) == width or (word[1:] and len(_numbers(word[-1:]))):
+            raise lines.unexpected(path, number, line, f"a word and {width or 'its'} numbers")
+        words.append(b" ".join(word).decode())
+        table += row.tobytes()
     if not words:
         raise DataError(f"{path}: the file holds no vectors")
-    return Embeddings(Strings.of(words).hashes(), np.concatenate(parts))
+    return Embeddings(
+        Strings.of(words).hashes(), np.frombuffer(table, np.float32).reshape(-1, width)
+    )
+
+
+def _numbers(fields: list[bytes]) -> np.ndarray:
+    """float32, and empty unless every field is a number that can be squared."""
+    try:
+        row = np.array(fields, np.float64)
+    except ValueError:
+        row = np.zeros(0)
+    return (row if (np.abs(row) < 1e15).all() else row[:0]).astype(np.float32)
 
 
 def _from_model(fetch: Callable[[str], str]) -> Embeddings:
@@ -126,13 +129,21 @@ def _from_model(fetch: Callable[[str], str]) -> Embeddings:
         tokenizer.decode([*word, row])[before:]
         for row in range(min(tokenizer.get_vocab_size(), len(table)))
     ]
-    rows = [row for row, text in enumerate(texts) if text.strip() and "\ufffd" not in text]
+    splits = encode("a-b") == encode("a - b")
+
+    def is_used(row: int, text: str) -> bool:
+        # BERT lists pieces such as `...` that its tokenizer never gives, so they were not trained.
+        if splits and _PUNCTUATION.search(text):
+            return encode(text) == [row]
+        return bool(text.strip()) and "\ufffd" not in text
+
+    rows = [row for row, text in enumerate(texts) if is_used(row, text)]
     inside = np.array([not texts[row].startswith(" ") for row in rows], np.uint64)
     return Embeddings(
         Strings.of(texts[row].strip() for row in rows).hashes() + inside,
         table[rows],
         pieces=True,
-        splits=encode("a-b") == encode("a - b"),
+        splits=splits,
         uncased=encode("Paris") == encode("paris"),
     )
 
