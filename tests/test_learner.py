@@ -25,7 +25,6 @@ TEXTBOOK = {
     "l1": 0,
     "l2": 0,
     "max_weights": "null",
-    "hidden": 0,
     "dense_dropout": 0,
 }
 
@@ -129,51 +128,37 @@ def test_a_step_of_a_classifier_follows_the_gradient(kind):
     assert_one_step(lambda: LOSSES[kind](before, right).sum(), [before], after, 0.5)
 
 
-@pytest.mark.parametrize("hidden", [0, 16])
-def test_a_step_on_continuous_features_follows_the_gradient(hidden):
+COLUMNS = [f"col{j + 1}" for j in range(5)]
+VALUES = f"features=[{', '.join(f'{name}.value' for name in COLUMNS)}]"
+
+
+def numbered(x, labels):
+    return labelled([["w"]] * len(x), labels, **dict(zip(COLUMNS, x.T, strict=True)))
+
+
+def test_a_step_on_continuous_features_follows_the_gradient():
     """Each number is 1 in size, so that scaling the inputs changes nothing."""
-    x, random = np.array([1, -1, -1, 1, 1]), np.random.default_rng(0)
-    features = f"features=[{', '.join(f'col{j + 1}.value' for j in range(5))}]"
-    columns = {f"col{j + 1}": [value] for j, value in enumerate(x)}
-    three = labelled([["w"]] * 3, "abc", **{name: v * 3 for name, v in columns.items()})
-    start = fit("maxent", three, features, epochs=1, hidden=hidden)
-    net, width = start.scorer.network, start.scorer.network.second.shape[1]
-    first, second = (random.normal(0, 0.4, each.shape) for each in (net.first, net.second))
-    first[:, 3:width] = second[:, 3:] = 0
-    net = replace(net, first=first.astype(np.float32), second=second.astype(np.float32))
-    start = replace(start, scorer=replace(start.scorer, network=net))
-    one = labelled([["w"]], "b", **columns)
-    stepped = fit("maxent", one, features, start=start, epochs=1, hidden=hidden, dense_rate=1)
-    nudge = np.zeros(first.shape[1])
+    x, unit = np.random.default_rng(0).choice([-1, 1], (4, 5)), numbered(np.eye(5), "aaaaa")
+    start = fit("maxent", numbered(x[1:], "abc"), VALUES, epochs=1, dense_rate=0.5)
+    stepped = fit("maxent", numbered(x[:1], "b"), VALUES, start=start, epochs=1, dense_rate=1)
+    before, nudge = scores(start, unit).astype(float), np.zeros(3)
 
     def loss():
-        z = x @ first + nudge
-        out = (z[:width] + np.maximum(z[width:], 0) @ second)[:3]
-        return log_sum(out) - out[1]
+        return log_sum(x[0] @ before + nudge) - (x[0] @ before + nudge)[1]
 
-    rates = (differences(loss, nudge) ** 2 + 1) ** -0.5  # each output has one AdaGrad rate
-    steps = differences(loss, first) * rates, differences(loss, second) * rates[:width]
-    moved = first - stepped.scorer.network.first, second - stepped.scorer.network.second
-    np.testing.assert_allclose(moved[0][:, :width], steps[0][:, :width], atol=2e-3)
-    for found, expected in [(moved[0][:, width:], steps[0][:, width:]), (moved[1], steps[1])]:
-        if hidden:  # a layer may have a rate of its own
-            np.testing.assert_allclose(
-                found / np.abs(found).max(), expected / np.abs(expected).max(), atol=0.02
-            )
+    rates = (differences(loss, nudge) ** 2 + 1) ** -0.5  # each tag has one AdaGrad rate
+    step = differences(loss, before) * rates
+    assert np.abs(step).min() > 0.02
+    np.testing.assert_allclose(scores(stepped, unit), before - step, atol=2e-3)
 
 
 @pytest.mark.parametrize("members", [1, 3])
-def test_only_the_hidden_layer_learns_exclusive_or(members):
-    x = np.random.default_rng(0).uniform(-1, 1, (2, 400)).round(3)
-    y = (x[0] * x[1] > 0).astype(int)
-    corpus = labelled([["w"] * 4] * 100, map(str, y), col1=1000 * x[0], col2=x[1] / 1000)
-    features = "features=[bias, col1.value, col2.value]"
-    how = {"epochs": 30, "dense_rate": 0.3, "members": members}
-    accuracy = [
-        (fit("crf", corpus, features, hidden=units, **how).predict(corpus).spans.types == y).mean()
-        for units in (0, 16)
-    ]
-    assert accuracy[0] < 0.7 and accuracy[1] > 0.9
+def test_numbers_of_any_size_are_learned_at_one_rate(members):
+    x = np.random.default_rng(0).uniform(-1, 1, (400, 5))
+    y = (x.sum(1) > 0).astype(int)
+    corpus = numbered(x * [1e6, 1e3, 1, 1e-3, 1e-6], map(str, y))
+    tagger = fit("crf", corpus, VALUES, epochs=10, dense_rate=0.3, members=members)
+    assert (tagger.predict(corpus).spans.types == y).mean() > 0.95
 
 
 @pytest.fixture(scope="module")
@@ -243,7 +228,7 @@ def test_a_corpus_without_sentence_breaks_is_learned(write):
 @pytest.mark.parametrize(
     "options",
     [
-        ["--set=features+=tag@-1 + shape", "--set=features+=vector@-1..1", "--set=params.hidden=8"],
+        ["--set=features+=tag@-1 + shape", "--set=features+=vector@-1..1"],
         ["-c", "maxent", "--set=features+=vector", "--set=params.l1=0.01", "--set=params.l2=0.1"],
     ],
     ids=["crf", "maxent"],
