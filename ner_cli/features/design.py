@@ -61,7 +61,7 @@ def design(view: View, templates: Sequence[Template], jobs: int = 1) -> Design:
     memory.require(16 * n * len(templates) + 4 * n * sum(widths), "the features of this corpus")
     mentioned = np.zeros(0, np.int32)
     if any(template.mentions for template in templates):
-        mentioned = np.flatnonzero(view.mentions.others[:, 0] >= 0).astype(np.int32)
+        mentioned = view.mentions.tokens
 
     def number(template: Template) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         if template.per_word:

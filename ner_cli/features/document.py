@@ -11,7 +11,7 @@ from ner_cli.features.context import initials
 from ner_cli.kernels import keys as kernel
 from ner_cli.strings import Strings
 
-MENTIONS = 4  # the nearest other mentions that a template is read at
+MENTIONS = 6  # the nearest other mentions that a template is read at
 
 
 class Mentions:
@@ -24,6 +24,7 @@ class Mentions:
         self.others = kernel.other_mentions(
             by_token, len(groups.words), corpus.sentences, corpus.passages(), MENTIONS
         )
+        self.tokens = np.flatnonzero(self.others[:, 0] >= 0).astype(np.int32)  # that have any
 
     def between(self, start: int, end: int) -> tuple[np.ndarray, np.ndarray]:
         """Those rows of `others` as pairs: a token, counted from `start`, and a mention of it."""
@@ -33,7 +34,7 @@ class Mentions:
 
     def means(self, table: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Numbers averaged over each token's other mentions, as a table and a row per token."""
-        tokens = np.flatnonzero(self.others[:, 0] >= 0)
+        tokens = self.tokens
         others = self.others[tokens]
         means = np.zeros((len(tokens) + 1, table.shape[1]), np.float32)
         for mention in others.T:  # the table's last row is zero

@@ -13,6 +13,7 @@ from ner_cli.features.design import Design
 from ner_cli.features.templates import Template
 from ner_cli.features.view import View
 from ner_cli.kernels import linear as kernel
+from ner_cli.models.agreement import agreeing
 from ner_cli.models.network import Network
 from ner_cli.models.weights import Weights
 from ner_cli.schemes import TagSet
@@ -84,6 +85,7 @@ class LinearScorer:
     edges: Weights | None = None  # column i * padded(K) + j weighs tag j after tag i
     network: Network | None = None
     strongest: dict[str, list] = field(default_factory=dict)
+    agreement: float = 0.0  # the weight of the second pass
 
     def scores(self, corpus: Corpus) -> Scores:
         view, k = self.features.view(corpus), len(self.tag_set)
@@ -98,7 +100,7 @@ class LinearScorer:
                 add_dense(start, scores)
             return scores, edges(start, end) if edges else None
 
-        return between
+        return agreeing(between, view, self.tag_set, self.transitions, self.agreement)
 
     @property
     def tables(self) -> list[Weights]:
@@ -136,6 +138,7 @@ class LinearScorer:
             "edges": self.edges and self.edges.state(),
             "network": self.network and self.network.state(),
             "strongest": self.strongest,
+            "agreement": np.array([self.agreement], np.float32),
         }
 
     @classmethod
@@ -156,6 +159,7 @@ class LinearScorer:
             if continuous
             else None,
             stored.value(state, "strongest", dict),
+            float(stored.array(state, "agreement", np.float32, 1)[0]),
         )
 
 

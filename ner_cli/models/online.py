@@ -12,6 +12,7 @@ from ner_cli.corpus import Corpus
 from ner_cli.errors import UsageError
 from ner_cli.evaluation.scores import micro_f1
 from ner_cli.kernels import learner as kernel
+from ner_cli.models.agreement import agreeing
 from ner_cli.models.base import Training
 from ner_cli.models.linear import LinearScorer, kinds, strongest
 from ner_cli.models.network import Network
@@ -20,7 +21,7 @@ from ner_cli.models.weights import Weights
 from ner_cli.schemes import TagSet
 
 _SLICE = 2048  # steps between two looks at the progress bar and at Ctrl-C
-_LEANS = np.arange(-4, 17) / 4  # bonuses for an entity to try, in units of the objective's scale
+_LEANS = np.arange(-2, 11) / 2  # bonuses for an entity to try, in units of the objective's scale
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,7 @@ def fit(training: Training, params: Params, objective: Objective) -> LinearScore
     learners = [problem.learner(member, costs, start) for member in range(params.members)]
     epochs = epochs_for(len(training.corpus), params)
 
+    dev_view = training.features.view(dev or training.corpus)
     best_f1 = -1.0
     for epoch in range(1, epochs + 1):
         run = partial(_epoch, problem, objective.loss, epoch, epochs)
@@ -73,7 +75,8 @@ def fit(training: Training, params: Params, objective: Objective) -> LinearScore
                 if params.balance and not tag_set.scheme.plain
                 else np.zeros(1)
             )
-            f1, transitions = _balanced(dev, tag_set, transitions, scores, leans, training.jobs)
+            transitions = _balanced(dev, tag_set, transitions, scores, leans, training.jobs)
+            f1 = _f1(dev, tag_set, agreeing(scores, dev_view, tag_set, transitions, params.agreement), transitions)
             line += f"  dev F1 {100 * f1:.2f}"
         training.progress.say(line)
         if f1 >= best_f1 and (dev or epoch == epochs):
@@ -129,27 +132,22 @@ class _DevScores:
         return states, edges.mean(0)
 
 
+def _f1(dev: Corpus, tag_set: TagSet, scores: chain.Scores, transitions: np.ndarray) -> float:
+    found = chain.decode(dev, tag_set, transitions, scores, chain.Decoding())
+    return micro_f1(dev.labelled, found.spans)
+
+
 def _balanced(
-    dev: Corpus,
-    tag_set: TagSet,
-    transitions: np.ndarray,
-    scores: _DevScores,
-    leans: np.ndarray,
-    jobs: int,
-) -> tuple[float, np.ndarray]:
-    """Dev F1, and the transitions, with the bonus for each entity that does best on dev."""
+    dev: Corpus, tag_set: TagSet, transitions: np.ndarray, scores: _DevScores, leans: np.ndarray, jobs: int
+) -> np.ndarray:
+    """The transitions with the bonus for each entity, of `leans`, that does best on dev."""
     opens = ~tag_set.joins & (np.append(tag_set.types, [-1]) >= 0)
     candidates = [(transitions + lean * opens).astype(np.float32) for lean in leans]
-
-    def f1(candidate: np.ndarray) -> float:
-        found = chain.decode(dev, tag_set, candidate, scores, chain.Decoding())
-        return micro_f1(dev.labelled, found.spans)
-
-    curve = np.array(parallel.mapped(f1, candidates, jobs if scores.shared else 1))
-    # The curve is jagged on a small dev set, and its broad top carries over better than a spike.
-    smooth = np.convolve(np.pad(curve, 2, "edge"), [1, 2, 3, 2, 1], "valid")
-    best = int(np.lexsort((np.abs(leans), -smooth.round(9)))[0])
-    return float(curve[best]), candidates[best]
+    curve = parallel.mapped(partial(_f1, dev, tag_set, scores), candidates, jobs if scores.shared else 1)
+    # The curve is jagged on a small dev set. Its broad top carries over better than a spike, and
+    # where it is flat, so does no bonus at all.
+    smooth = np.convolve(np.pad(curve, 1, "edge"), [0.3, 0.4, 0.3], "valid")
+    return candidates[int(np.argmax(smooth - 3e-4 * np.abs(leans)))]
 
 
 def _scorer(
@@ -180,4 +178,4 @@ def _scorer(
         names[tag] = sorted(map(list, kept.items()), key=lambda pair: -pair[1])[
             : len(names[tag]) or None
         ]
-    return replace(scorer, strongest=names)
+    return replace(scorer, strongest=names, agreement=problem.params.agreement)
