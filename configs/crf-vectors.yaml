@@ -1,63 +1,70 @@
-# The default CRF with pretrained word vectors: the most accurate preset.
+# The most accurate: the default CRF with pretrained word vectors. Needs the `vectors` extra.
 model: crf
+vectors: google-bert/bert-base-multilingual-cased  # or a folder, or a text file of vectors
 features:
+  # The word and its neighbours
   - bias
-  - word@-1..1
-  - lower@-3..3
-  - shape@-2..2
-  - prefix1..4
-  - suffix1..4
-  - lower.prefix5..6
-  - lower.prefix3
-  - lower.suffix5..6
+  - word
   - fold
+  - lower@-2..2
+  # Spelling
+  - shape@-2..2
   - pattern
-  - lower.prefix4.suffix3
-  - lower.prefix5.suffix3
-  - lower.suffix4.prefix3
-  - lower.suffix5.prefix3
-  - prefix2.suffix1
-  - suffix2.prefix1
-  - suffix3@-1
-  - suffix3@1
-  - suffix1@-1
-  - suffix1@1
-  - prefix1@-1
-  - prefix1@1
-  - script@-1..1
-  - length@-1..1
-  - length + shape
-  - length + prefix1
-  - length + suffix1
-  - script@-1 + script + script@1
-  - lower@-2..1 + lower@-1..2
-  - lower@-1 + lower@1
   - shape@-1..0 + shape@0..1
   - shape@-1 + shape + shape@1
-  - any(lower@-5..-1)
-  - any(lower@1..5)
+  - sentence_case + shape
+  # Affixes
+  - prefix1..4
+  - suffix1..4
+  - lower.prefix3
+  - lower.prefix5..6
+  - lower.suffix5..6
+  - lower.prefix4.suffix3
+  - lower.suffix4.prefix3
+  - suffix3@-1
+  - suffix3@1
+  # Characters, script and length, for text without case
+  - prefix2.suffix1
+  - suffix2.prefix1
+  - prefix1@-1
+  - prefix1@1
+  - suffix1@-1
+  - suffix1@1
+  - suffix1@-1..0 + prefix1@0..1
+  - script@-1..1
+  - script@-1 + script + script@1
+  - length@-1..1
+  - length + prefix1
+  - length + suffix1
+  # Pairs and triples of words
+  - lower@-2..1 + lower@-1..2
+  - lower@-1 + lower@1
+  - lower@-2..0 + lower@-1..1 + lower@0..2
+  # Nearby words in any order
+  - any(lower@-4..-1)
+  - any(lower@1..4)
+  # The run of capitalised words
   - run_first.lower
   - run_last.lower
   - run_before.lower
   - run_after.lower
   - run_place
-  - sentence_case + shape
-  - mentions(run_first.lower)
-  - mentions(run_last.lower)
-  - mentions(run_before.lower)
-  - mentions(run_after.lower)
+  # The word's other mentions in the document
   - mentions(lower@-2..-1)
   - mentions(lower@1..2)
   - mentions(shape@-1 + shape + shape@1)
+  - mentions(run_before.lower)
+  - mentions(run_after.lower)
+  - mentions(run_place)
+  # Word vectors
   - vector@-1..1
-vectors: google-bert/bert-base-multilingual-cased
 params:
-  members: 2
-  novelty: 0.5
+  effort: 2
   rate: 0.07
   dropout: 0.5
-  dense_rate: 0.03
-  dense_dropout: 0.25
-  effort: 2
-  recall: 2
+  novelty: 0.5
+  members: 4
   margin: 4
+  recall: 1
+  agreement: 2
+  max_weights: 2000000

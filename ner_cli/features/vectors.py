@@ -1,6 +1,7 @@
 """Pretrained word vectors as continuous features: a reduced table, cached and kept in the model."""
 
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -14,6 +15,8 @@ from ner_cli.settings import FilePath
 from ner_cli.stored import State
 from ner_cli.strings import Strings, offsets_of
 
+_DIMENSIONS = 128
+_CHUNK = 20_000  # rows reduced at a time, so that a large table is never copied whole
 _UNIT = 1 / 24  # the table holds bytes, in these units, of numbers whose mean square is 1
 
 
@@ -39,9 +42,7 @@ class Vectors:
         data, offsets = spelling.respell(words.data, words.starts, words.ends, spelling.CALM)
         calm = Strings(data, offsets[:-1], offsets[1:])
         if self.pieces:
-            if not os.environ.get("XNC"):
-                index = np.arange(len(words)) + len(words) * (rows < 0)
-                words = Strings.join([words, calm]).take(index)
+            words = Strings.join([words, calm]).take(np.arange(len(words)) + len(words) * (rows < 0))
             offsets, rows = self._vocabulary.segment(
                 words.data, words.starts, words.ends, self.splits
             )
@@ -49,13 +50,7 @@ class Vectors:
             for other in (calm, lower(words)):
                 rows = np.where(rows < 0, self._vocabulary.rows(other.hashes()), rows)
             offsets, rows = offsets_of(rows >= 0), rows[rows >= 0]
-        counts = np.diff(offsets)
-        weights = (_UNIT / np.repeat(counts, counts) ** float(os.environ.get("XW", 1))).astype(
-            np.float32
-        )
-        if os.environ.get("XF"):
-            weights[offsets[:-1][counts > 1]] *= float(os.environ["XF"])
-        return kernel.weighted_sums(self.table, offsets, rows, weights)
+        return kernel.means(self.table, offsets, rows, _UNIT)
 
     def state(self) -> State:
         return {name: getattr(self, name) for name in self.__dataclass_fields__}
@@ -80,13 +75,7 @@ def read(source: FilePath) -> Vectors:
     from ner_cli.features import vectors_sources
 
     home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    recipe = (
-        vectors_sources.identity(source),
-        _DIMENSIONS,
-        _UNIT,
-        os.environ.get("PW"),
-        os.environ.get("NORM"),
-    )
+    recipe = vectors_sources.identity(source), _DIMENSIONS, _UNIT
     path = os.path.join(
         home, "ner-cli", f"{hashlib.sha256(repr(recipe).encode()).hexdigest()[:32]}.vectors"
     )
@@ -100,14 +89,10 @@ def read(source: FilePath) -> Vectors:
     return vectors
 
 
-_DIMENSIONS = int(os.environ.get("DIM", 128))
-_CHUNK = 20_000  # rows at a time, so that the table is never copied whole
-
-
 def reduced(table: np.ndarray) -> np.ndarray:
     """The rows at unit length, on their leading principal components, as bytes."""
 
-    def chunks():
+    def chunks() -> Iterator[np.ndarray]:
         for at in range(0, len(table), _CHUNK):
             rows = table[at : at + _CHUNK].astype(np.float32)
             yield rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(1e-12)
@@ -117,7 +102,7 @@ def reduced(table: np.ndarray) -> np.ndarray:
     variances, axes = np.linalg.eigh(moments - np.outer(mean, mean))
     variances, axes = variances[::-1][:_DIMENSIONS].clip(1e-9), axes[:, ::-1][:, :_DIMENSIONS]
     axes = axes * np.sign(axes[np.abs(axes).argmax(0), np.arange(axes.shape[1])])
-    gains = variances ** -float(os.environ.get("PW", 0.25))
+    gains = variances ** -0.25  # halfway to whitening
     axes = (axes * gains / (np.mean(variances * gains**2) ** 0.5 * _UNIT)).astype(np.float32)
     parts = [
         np.rint((rows - mean.astype(np.float32)) @ axes).clip(-127, 127).astype(np.int8)

@@ -98,10 +98,10 @@ class View:
         place = (part.source, part.offset)
         if place not in self._rows:
             column = self.column(part.attribute[:1])
-            self._rows[place] = column.ids
+            rows = column.ids
             if part.offset:
-                sentences, beyond = self.corpus.sentences, len(column.words)
-                self._rows[place] = kernel.shifted(column.ids, sentences, part.offset, beyond)
+                rows = kernel.shifted(rows, self.corpus.sentences, part.offset, len(column.words))
+            self._rows[place] = rows  # only once it is finished: threads share a view
         return self._rows[place]
 
     def word_keys(self, template: Template) -> np.ndarray:

@@ -1,10 +1,4 @@
-"""Scores from continuous features: a linear map, and beside it one optional hidden layer.
-
-    z = x @ first                                     x: [inputs]   z: [width + hidden]
-    scores = z[:width] + max(z[width:], 0) @ second   second: [hidden, width]
-
-`width` and `hidden` are multiples of 8.
-"""
+"""Scores from continuous features: x[inputs] @ weights[inputs, width], `width` a multiple of 8."""
 
 import cython
 import numpy as np
@@ -79,162 +73,67 @@ def add_product(x: Floats2In, matrix: Floats2In, out: Floats2) -> None:
 
 @cython.final
 @cython.cclass
-class Network:
+class Dense:
     """The weights in training. Token t's input joins the runs numbers[places[t, p]:][:sizes[p]].
 
-    Runs from `local` on come from the document. Each output has one AdaGrad rate.
+    Runs from `local` on come from the document. Each tag has one AdaGrad rate.
     """
 
     def __init__(
-        self,
-        numbers: FloatsIn,
-        places: np.ndarray,
-        sizes: IntsIn,
-        local: size,
-        first: Floats2,
-        second: Floats2,
-        longest: size,
-        rate: f32,
-        dropout: f32,
+        self, numbers: FloatsIn, places: np.ndarray, sizes: IntsIn, local: size, weights: Floats2, longest: size, rate: f32, dropout: f32
     ) -> None:
-        self.rate = rate
-        self.dropout = dropout
         self.numbers = numbers
         self.places = places
         self.sizes = sizes
         self.local = local
-        self.first = first
-        self.second = second
-        self.width = second.shape[1]
-        self.squares, self.step = np.zeros((2, first.shape[1]), np.float32)
-        self.x = np.zeros((longest, first.shape[0]), np.float32)
-        self.z = np.zeros((longest, first.shape[1]), np.float32)
-        self.hidden = np.zeros((longest, second.shape[0]), np.float32)
+        self.weights = weights
+        self.rate = rate
+        self.dropout = dropout
+        self.squares, self.step = np.zeros((2, weights.shape[1]), np.float32)
+        self.x = np.zeros((longest, weights.shape[0]), np.float32)
 
-    def weights(self) -> tuple[np.ndarray, np.ndarray]:
-        return np.asarray(self.first), np.asarray(self.second)
+    def view(self) -> np.ndarray:
+        return np.asarray(self.weights)
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def score(
-        self,
-        start: size,
-        n: size,
-        alone: cython.bint,
-        random: u64,
-        out: cython.p_float,
-    ) -> cython.void:
-        """Add the scores of tokens start .. start + n to `out`, with dropout unless `random` is 0."""
+    def score(self, start: size, n: size, alone: cython.bint, random: u64, out: cython.p_float) -> cython.void:
+        """Add the scores of n tokens to `out`, with dropout unless `random` is 0."""
         inputs: size = self.x.shape[1]
-        units: size = self.hidden.shape[1]
         x: cython.p_float = cython.address(self.x[0, 0])
-        z: FloatPtr
-        hidden: cython.p_float
+        at: cython.p_float
         t: size
         p: size
-        j: size
-        memset(x, 0, 4 * n * inputs)
+        if alone:
+            memset(x, 0, 4 * n * inputs)
         for t in range(n):
-            x = cython.address(self.x[t, 0])
+            at = x + t * inputs
             for p in range(self.local if alone else self.sizes.shape[0]):
-                memcpy(
-                    x, cython.address(self.numbers[self.places[start + t, p]]), 4 * self.sizes[p]
-                )
-                x += self.sizes[p]
+                memcpy(at, cython.address(self.numbers[self.places[start + t, p]]), 4 * self.sizes[p])
+                at += self.sizes[p]
         if random:
-            drop(
-                cython.address(self.x[0, 0]),
-                n * inputs,
-                self.dropout,
-                cython.cast(u32, random >> 32),
-            )
-        memset(cython.address(self.z[0, 0]), 0, 4 * n * self.z.shape[1])
-        product(
-            cython.address(self.x[0, 0]),
-            n,
-            inputs,
-            cython.address(self.first[0, 0]),
-            self.z.shape[1],
-            cython.address(self.z[0, 0]),
-        )
-        for t in range(n):
-            z = cython.address(self.z[t, 0])
-            hidden = cython.address(self.hidden[t, 0])
-            for j in range(self.width):
-                out[t * self.width + j] += z[j]
-            for j in range(units):
-                hidden[j] = z[self.width + j] if z[self.width + j] > 0 else 0
-        product(
-            cython.address(self.hidden[0, 0]),
-            n,
-            units,
-            cython.address(self.second[0, 0]),
-            self.width,
-            out,
-        )
+            drop(x, n * inputs, self.dropout, cython.cast(u32, random >> 32))
+        product(x, n, inputs, cython.address(self.weights[0, 0]), self.weights.shape[1], out)
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
     def update(self, t: size, gradient: FloatPtr) -> cython.void:
-        """Step on token t of the scored sentence, given the gradient by its scores."""
-        units: size = self.hidden.shape[1]
+        """Step on token t of the scored sentence: weights -= outer(x, rate * g / sqrt(1 + sum g^2))."""
+        width: size = self.weights.shape[1]
         step: cython.p_float = cython.address(self.step[0])
-        total: f32
+        row: cython.p_float
+        value: f32
         i: size
         j: size
-        memcpy(step, gradient, 4 * self.width)
-        for i in range(units):
-            total = 0
-            if self.hidden[t, i] > 0:
-                for j in range(self.width):
-                    total += self.second[i, j] * gradient[j]
-            step[self.width + i] = total
-        adapt(step, cython.address(self.squares[0]), self.width, self.rate)
-        adapt(step + self.width, cython.address(self.squares[self.width]), units, self.rate * R1)
-        subtract_outer(cython.address(self.x[t, 0]), step, self.first)
-        for j in range(self.width):
-            step[j] *= R2
-        subtract_outer(cython.address(self.hidden[t, 0]), step, self.second)
-
-
-R1 = cython.declare(f32, 1)
-R2 = cython.declare(f32, 1)
-
-
-def tune(a, b):
-    global R1, R2
-    R1 = a
-    R2 = b
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def adapt(gradient: cython.p_float, squares: cython.p_float, n: size, rate: f32) -> cython.void:
-    """Turn a gradient into AdaGrad's step."""
-    j: size
-    for j in range(n):
-        squares[j] += gradient[j] * gradient[j]
-        gradient[j] *= rate / sqrtf(squares[j] + 1)
-
-
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
-def subtract_outer(x: FloatPtr, step: FloatPtr, matrix: Floats2) -> cython.void:
-    outputs: size = matrix.shape[1]
-    row: cython.p_float
-    value: f32
-    i: size
-    j: size
-    for i in range(matrix.shape[0]):
-        value = x[i]
-        if value != 0:
-            row = cython.address(matrix[i, 0])
-            for j in range(outputs):
+        for j in range(width):
+            self.squares[j] += gradient[j] * gradient[j]
+            step[j] = self.rate * gradient[j] / sqrtf(self.squares[j] + 1)
+        for i in range(self.weights.shape[0]):
+            value = self.x[t, i]
+            row = cython.address(self.weights[i, 0])
+            for j in range(width):
                 row[j] -= value * step[j]
 
 

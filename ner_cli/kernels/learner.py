@@ -15,7 +15,7 @@ import numpy as np
 from cython.cimports.libc.math import INFINITY
 from cython.cimports.libc.string import memcpy, memset
 from cython.cimports.ner_cli.kernels.chain import Lattice, softmax
-from cython.cimports.ner_cli.kernels.dense import Network
+from cython.cimports.ner_cli.kernels.dense import Dense
 from cython.cimports.ner_cli.kernels.native import (
     BytesIn,
     Doubles2,
@@ -91,7 +91,7 @@ class Learner:
     lattice: Lattice
     states = cython.declare(Table, visibility="readonly")
     edges = cython.declare(Table, visibility="readonly")  # rows of (k + 1) * width; may be None
-    network = cython.declare(Network, visibility="readonly")  # may be None
+    dense = cython.declare(Dense, visibility="readonly")  # may be None
     transitions = cython.declare(Floats2, visibility="readonly")
     transition_squares: Floats2
     pair_gradient: Doubles2
@@ -112,7 +112,7 @@ class Learner:
         lattice: Lattice,
         states: Table,
         edges: Table | None,
-        network: Network | None,
+        dense: Dense | None,
         labels: IntsIn,
         allowed: Floats2In,
         costs: Floats2In,
@@ -123,7 +123,7 @@ class Learner:
         self.lattice = lattice
         self.states = states
         self.edges = edges
-        self.network = network
+        self.dense = dense
         self.transitions = lattice.transitions
         self.transition_squares = np.zeros((w, w), np.float32)
         self.pair_gradient, self.pairs_here = np.zeros((2, w, w))
@@ -144,8 +144,8 @@ class Learner:
         """Fill `scores` and `edge_scores` for n tokens, with dropout unless `random` is 0."""
         scores: cython.p_float = cython.address(self.scores[0, 0])
         self.states.score(first, n, alone, random, scores)
-        if self.network is not None:
-            self.network.score(first, n, alone, random, scores)
+        if self.dense is not None:
+            self.dense.score(first, n, alone, random, scores)
         if self.edges is not None:
             self.edges.score(first, n, alone, 7919 * random, cython.address(self.edge_scores[0, 0]))
 
@@ -274,8 +274,8 @@ class Learner:
             gradient = cython.address(self.gradient[t, 0])
             if exceeds(gradient, self.lattice.width, self.tolerance):
                 self.states.update(t, gradient)
-                if self.network is not None:
-                    self.network.update(t, gradient)
+                if self.dense is not None:
+                    self.dense.update(t, gradient)
             if self.edges is not None:
                 gradient = cython.address(self.edge_gradient[t, 0])
                 if exceeds(gradient, self.edges.width, self.tolerance):

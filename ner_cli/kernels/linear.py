@@ -8,13 +8,15 @@ from cython.cimports.ner_cli.kernels.native import (
     Floats2,
     Floats2In,
     FloatsIn,
+    IntPtr,
     Ints,
-    Ints2In,
     IntsIn,
     Keys,
     KeysIn,
+    Longs,
     f32,
     i32,
+    i64,
     prefetch,
     size,
     u32,
@@ -89,24 +91,39 @@ class SparseRows:
                         row[columns[at]] += values[at]
 
 
-def sum_rows(table: Floats2In, rows: Ints2In, first: size, out: Floats2) -> None:
-    """out[t] = the sum over g of table[rows[g, first + t]]."""
+def sum_rows(table: Floats2In, bases: IntsIn, rows: list, first: size, out: Floats2) -> None:
+    """out[t] = the sum over places g of table[bases[g] + rows[g][first + t]]."""
     width: size = out.shape[1]
+    places: size = bases.shape[0]
+    n: size = out.shape[0]
+    cells: Longs = np.empty((n + AHEAD) * places + 1, np.int64)  # [token, place]: where its row is
+    by_token: IntsIn
+    weights: FloatPtr = cython.address(table[0, 0])
     total = cython.declare(f32[8])
-    row: FloatPtr
+    here: cython.pointer[i64]
     t: size
     g: size
     block: size
     lane: size
+    sources: Longs = np.empty(places + 1, np.int64)
+    for g in range(places):
+        by_token = rows[g]
+        sources[g] = cython.cast(size, cython.address(by_token[first]))
     with cython.nogil:
-        for t in range(out.shape[0]):
+        for g in range(places):
+            for t in range(n + AHEAD):
+                cells[t * places + g] = width * (bases[g] + cython.cast(IntPtr, cython.cast(size, sources[g]))[min(t, n - 1)])
+        for t in range(n):
+            here = cython.address(cells[t * places])
+            for g in range(places):
+                prefetch(weights + here[8 * places + g])
+                prefetch(weights + here[8 * places + g] + width - 1)
             for block in range(0, width, 8):
                 for lane in range(8):
                     total[lane] = 0
-                for g in range(rows.shape[0]):
-                    row = cython.address(table[rows[g, first + t], block])
+                for g in range(places):
                     for lane in range(8):
-                        total[lane] += row[lane]
+                        total[lane] += weights[here[g] + block + lane]
                 for lane in range(8):
                     out[t, block + lane] = total[lane]
 

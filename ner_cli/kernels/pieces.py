@@ -6,7 +6,6 @@ from cython.cimports.ner_cli.kernels.native import (
     BytePtr,
     BytesIn,
     Floats2,
-    FloatsIn,
     Ints,
     IntsIn,
     KeysIn,
@@ -135,8 +134,8 @@ class Vocabulary:
         return offsets_array, rows_array[:count]
 
 
-def weighted_sums(table: Octets2In, offsets: IntsIn, rows: IntsIn, weights: FloatsIn) -> np.ndarray:
-    """For each word, the sum over its pieces p of weights[p] * table[rows[p]]."""
+def means(table: Octets2In, offsets: IntsIn, rows: IntsIn, unit: f32) -> np.ndarray:
+    """For each word, unit * the mean of its rows of the table, or zeros if it has none."""
     result = np.zeros((offsets.shape[0] - 1, table.shape[1]), np.float32)
     out: Floats2 = result
     weight: f32
@@ -149,7 +148,7 @@ def weighted_sums(table: Octets2In, offsets: IntsIn, rows: IntsIn, weights: Floa
         for i in range(out.shape[0]):
             target = cython.address(out[i, 0])
             for p in range(offsets[i], offsets[i + 1]):
-                weight = weights[p]
+                weight = unit / (offsets[i + 1] - offsets[i])
                 source = cython.address(table[rows[p], 0])
                 for d in range(out.shape[1]):
                     target[d] += weight * source[d]

@@ -13,11 +13,13 @@ from ner_cli.features.design import Design
 from ner_cli.features.templates import Template
 from ner_cli.features.view import View
 from ner_cli.kernels import linear as kernel
+from ner_cli.kernels.dense import add_product
 from ner_cli.models.agreement import agreeing
-from ner_cli.models.network import Network
+from ner_cli.models.dense import by_template
 from ner_cli.models.weights import Weights
 from ner_cli.schemes import TagSet
 from ner_cli.stored import State
+from ner_cli.strings import offsets_of
 
 _STRONGEST = 25  # features per tag whose names the model keeps; the rest are only hashes
 
@@ -40,30 +42,48 @@ class Sums:
     """
 
     def __init__(
-        self, view: View, templates: list[Template], weights: Weights, width: int, fold: bool = True
+        self, view: View, templates: list[Template], weights: Weights, width: int, fold: bool = True, dense: np.ndarray | None = None
     ) -> None:
+        """`dense` holds the weights of those templates that are continuous."""
         self._view, self._weights, self._width = view, weights, width
-        places: dict[tuple[str, int], list[Template]] = {}
+        continuous = [template for template in templates if template.continuous]
+        numbers = dict(zip(continuous, by_template(view, continuous), strict=True))
+        places: dict[object, list[Template]] = {}
         self._by_token: list[Template] = []
         for template in templates:
             if fold and template.per_word:
                 part = template.parts[0]
                 places.setdefault((part.source, part.offset), []).append(template)
+            elif template.continuous:
+                places[template] = [template]
             else:
                 self._by_token.append(template)
-        sizes = [len(view.hashes(group[0].parts[0].attribute)) for group in places.values()]
+
+        def place(first: Template) -> tuple[int, np.ndarray]:
+            """The size of a place's table, and the row that each token takes."""
+            if first.continuous:
+                return len(numbers[first][0]), numbers[first][1]
+            return len(view.hashes(first.parts[0].attribute)), view.rows(first.parts[0])
+
+        # Places with the same features, as in a bag, share a table.
+        groups = {tuple(template.seed for template in group): group for group in places.values()}
+        sizes = [place(group[0])[0] for group in groups.values()]
+        bases = dict(zip(groups, offsets_of(sizes).tolist(), strict=False))
+        inputs = offsets_of([table.shape[1] for table, _ in numbers.values()]).tolist()
         self._table = np.zeros((sum(sizes), width), np.float32)
-        self._rows = np.empty((len(places), len(view.corpus)), np.int32)
-        base = 0
-        for rows, group, size in zip(self._rows, places.values(), sizes, strict=True):
+        for seeds, group in groups.items():
+            out = self._table[bases[seeds] :]
             for template in group:
-                weights.rows.add(view.word_keys(template), self._table[base:])
-            np.add(view.rows(group[0].parts[0]), base, out=rows)
-            base += size
+                if dense is not None and template.continuous:
+                    add_product(numbers[template][0], dense[inputs[continuous.index(template)] :], out)
+                else:
+                    weights.rows.add(view.word_keys(template), out)
+        self._rows = [place(group[0])[1] for group in places.values()]
+        self._bases = np.array([bases[tuple(t.seed for t in group)] for group in places.values()], np.int32)
 
     def __call__(self, start: int, end: int) -> np.ndarray:
         out = np.empty((end - start, self._width), np.float32)
-        kernel.sum_rows(self._table, self._rows, start, out)
+        kernel.sum_rows(self._table, self._bases, self._rows, start, out)
         tokens = mentions = None
         for template in self._by_token:
             if not template.mentions:
@@ -83,22 +103,18 @@ class LinearScorer:
     probability: Literal["conditional", "joint", "none"]
     states: Weights
     edges: Weights | None = None  # column i * padded(K) + j weighs tag j after tag i
-    network: Network | None = None
+    dense: np.ndarray | None = None  # of the continuous features; see models/dense.py
     strongest: dict[str, list] = field(default_factory=dict)
     agreement: float = 0.0  # the weight of the second pass
 
     def scores(self, corpus: Corpus) -> Scores:
         view, k = self.features.view(corpus), len(self.tag_set)
         state_templates, edge_templates, continuous = kinds(self.features)
-        states = Sums(view, state_templates, self.states, padded(k))
+        states = Sums(view, state_templates + continuous, self.states, padded(k), dense=self.dense)
         edges = self.edges and Sums(view, edge_templates, self.edges, (k + 1) * padded(k), False)
-        add_dense = self.network and self.network.adder(view, continuous)
 
         def between(start: int, end: int) -> tuple[np.ndarray, np.ndarray | None]:
-            scores = states(start, end)
-            if add_dense:
-                add_dense(start, scores)
-            return scores, edges(start, end) if edges else None
+            return states(start, end), edges(start, end) if edges else None
 
         return agreeing(between, view, self.tag_set, self.transitions, self.agreement)
 
@@ -112,6 +128,10 @@ class LinearScorer:
         moved = np.array([*map(tag_set.names.index, self.tag_set.names), k], np.int32)
         transitions = np.zeros((k + 1, k + 1), np.float32)
         transitions[np.ix_(moved, moved)] = self.transitions
+        dense = None
+        if self.dense is not None:
+            dense = np.zeros((len(self.dense), width), np.float32)
+            dense[:, moved[:-1]] = self.dense[:, : len(self.tag_set)]
         moved = np.pad(moved, (0, before - len(moved)), "edge")
         pairs = (moved[:, None] * width + moved).ravel()
         return replace(
@@ -120,7 +140,7 @@ class LinearScorer:
             transitions=transitions,
             states=replace(self.states, columns=moved[self.states.columns]),
             edges=self.edges and replace(self.edges, columns=pairs[self.edges.columns]),
-            network=self.network and self.network.moved(moved[: len(self.tag_set)], width),
+            dense=dense,
         )
 
     def describe(self) -> dict[str, Any]:
@@ -136,7 +156,7 @@ class LinearScorer:
             "probability": self.probability,
             "states": self.states.state(),
             "edges": self.edges and self.edges.state(),
-            "network": self.network and self.network.state(),
+            "dense": self.dense,
             "strongest": self.strongest,
             "agreement": np.array([self.agreement], np.float32),
         }
@@ -145,6 +165,7 @@ class LinearScorer:
     def load(cls, state: State, tag_set: TagSet, features: Features) -> Self:
         k, width = len(tag_set), padded(len(tag_set))
         _, edge_templates, continuous = kinds(features)
+        inputs = sum(t.shape[1] for t, _ in by_template(features.view(Corpus.of([])), continuous))
         probability: Any = stored.value(state, "probability", str)
         return cls(
             tag_set,
@@ -155,9 +176,7 @@ class LinearScorer:
             Weights.load(stored.value(state, "edges", dict), (k + 1) * width)
             if edge_templates
             else None,
-            Network.load(stored.value(state, "network", dict), features, width)
-            if continuous
-            else None,
+            stored.array(state, "dense", np.float32, inputs, width) if continuous else None,
             stored.value(state, "strongest", dict),
             float(stored.array(state, "agreement", np.float32, 1)[0]),
         )

@@ -15,7 +15,6 @@ from ner_cli.kernels import learner as kernel
 from ner_cli.models.agreement import agreeing
 from ner_cli.models.base import Training
 from ner_cli.models.linear import LinearScorer, kinds, strongest
-from ner_cli.models.network import Network
 from ner_cli.models.problem import Params, Problem, Snapshot, mean_table, random_bits
 from ner_cli.models.weights import Weights
 from ner_cli.schemes import TagSet
@@ -47,12 +46,12 @@ def fit(training: Training, params: Params, objective: Objective) -> LinearScore
         raise UsageError(f"the template {pairs[0]} weighs pairs of tags, which only a crf does")
     assert training.start is None or isinstance(training.start, LinearScorer)
     start = training.start.with_tags(tag_set) if training.start else None
+    epochs = epochs_for(len(training.corpus), params)
     problem = Problem(training, params)
     wrong = problem.allowed < 0
     costs = (objective.margin * wrong).astype(np.float32)
     costs[:, 0] += objective.recall * wrong[:, 0] * (not tag_set.scheme.plain)
-    learners = [problem.learner(member, costs, start) for member in range(params.members)]
-    epochs = epochs_for(len(training.corpus), params)
+    learners = [problem.learner(costs, start) for _ in range(params.members)]
 
     dev_view = training.features.view(dev or training.corpus)
     best_f1 = -1.0
@@ -162,7 +161,7 @@ def _scorer(
         keys, rows = mean_table(design, [member.tables[k] for member in members])
         weights = Weights.from_table(keys, rows, problem.params.max_weights).halved()
         tables.append(weights.joined(start.tables[k].without(design.keys)) if start else weights)
-    networks = [member.network for member in members if member.network]
+    dense = [member.dense for member in members if member.dense is not None]
     scorer = LinearScorer(
         training.tag_set,
         training.features,
@@ -170,7 +169,7 @@ def _scorer(
         objective.probability,
         tables[0],
         tables[1] if len(tables) > 1 else None,
-        Network.mean(networks, alike=start is not None) if networks else None,
+        np.mean(dense, 0) if dense else None,
     )
     names = strongest(tables[0], problem.designs[0], training.tag_set)
     for tag, before in start.strongest.items() if start else ():

@@ -10,7 +10,7 @@ from ner_cli.corpus import Corpus
 from ner_cli.errors import UsageError
 from ner_cli.features import Features
 from ner_cli.features.view import View
-from ner_cli.models import network
+from ner_cli.models import dense
 from ner_cli.schemes import TagSet
 from ner_cli.settings import setting
 
@@ -46,7 +46,7 @@ def check(features: Features) -> None:
 
 def continuous_inputs(features: Features, view: View) -> list[tuple[np.ndarray, np.ndarray]]:
     """For each continuous template: a table of numbers, and the row that each token takes."""
-    return network.by_template(view, [each for each in features.templates if each.continuous])
+    return dense.by_template(view, [each for each in features.templates if each.continuous])
 
 
 def input_count(features: Features) -> int:

@@ -1,6 +1,5 @@
 """A training corpus as the arrays that the learner's kernels take, and their weights as a model."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -12,7 +11,7 @@ from ner_cli.features.design import Design
 from ner_cli.kernels import tables
 from ner_cli.kernels.chain import Lattice
 from ner_cli.kernels.learner import Learner
-from ner_cli.models import network
+from ner_cli.models import dense
 from ner_cli.models.base import Training
 from ner_cli.models.linear import LinearScorer, kinds
 from ner_cli.settings import setting
@@ -33,15 +32,14 @@ class Params:
     novelty: float = setting(
         0.0, "a step hides a feature seen n times with chance this / (this + n)", 0, 100
     )
-    document_dropout: float = setting(0.2, "chance that a step sees its sentence alone", 0, 1)
+    document_dropout: float = setting(0.1, "chance that a step sees its sentence alone", 0, 1)
     tolerance: float = setting(0.05, "a token with a smaller gradient is not learned from", 0, 0.5)
     members: int = setting(1, "runs in different orders, trained side by side and averaged", 1, 64)
     balance: bool = setting(True, "tune the balance of precision and recall on dev")
     agreement: float = setting(0.0, "bonus for the type that a word has elsewhere in its document", 0, 50)
     max_weights: int | None = setting(None, "keep only this many of the largest weights", 1)
-    hidden: int = setting(0, "hidden units over the continuous features, per member", 0, 1024)
-    dense_rate: float = setting(0.02, "learning rate for continuous features", 1e-6, 100)
-    dense_dropout: float = setting(0.0, "dropout for continuous features", 0, 0.9)
+    dense_rate: float = setting(0.03, "learning rate for continuous features", 1e-6, 100)
+    dense_dropout: float = setting(0.25, "dropout for continuous features", 0, 0.9)
 
 
 def random_bits(count: int, *seeds: int) -> np.ndarray:
@@ -88,7 +86,7 @@ class Problem:
         cells = sum(len(d) * width for d, width in zip(self.designs, self.widths, strict=True))
         memory.require(4 * cells * (2 * params.members + 1), "the weights of these templates")
         self._unseen = [self._chance_unseen(design) for design in self.designs]
-        self.inputs = network.Inputs.of(view, continuous, len(corpus)) if continuous else None
+        self.inputs = dense.Inputs.of(view, continuous, len(corpus)) if continuous else None
         self.pieces = _pieces(corpus)
         self.labels, self.allowed = chain.allowed_tags(corpus, tag_set)
 
@@ -99,7 +97,7 @@ class Problem:
         counts = tables.occurrences(design.ids[: len(self.training.corpus)], len(design))
         return (255 * novelty / (novelty + counts.astype(np.float32))).astype(np.int32)
 
-    def learner(self, member: int, costs: np.ndarray, start: LinearScorer | None) -> Learner:
+    def learner(self, costs: np.ndarray, start: LinearScorer | None) -> Learner:
         params, longest = self.params, int(np.diff(self.pieces).max())
         parts = []
         for design, unseen, width in zip(self.designs, self._unseen, self.widths, strict=True):
@@ -119,7 +117,8 @@ class Problem:
             table.start_from(known, rows)
         net = None
         if self.inputs:
-            first = start.network if start and start.network else self._fresh_network(member)
+            zeros = np.zeros((len(self.inputs.scales), self.width), np.float32)
+            first = zeros if start is None or start.dense is None else start.dense
             net = self.inputs.learner(first, longest, params.dense_rate, params.dense_dropout)
         edges = parts[1] if len(parts) > 1 else None
         return Learner(
@@ -133,28 +132,20 @@ class Problem:
             params.tolerance,
         )
 
-    def _fresh_network(self, member: int) -> network.Network:
-        assert self.inputs
-        scales, hidden = self.inputs.scales, -(-self.params.hidden // 8) * 8
-        noise = random_bits(len(scales) * hidden, self.training.seed, member) / 2**63 - 1
-        first = np.zeros((len(scales), self.width + hidden), np.float32)
-        first[:, self.width :] = noise.reshape(len(scales), hidden) * math.sqrt(3 / len(scales))
-        return network.Network(first * scales[:, None], np.zeros((hidden, self.width), np.float32))
-
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
     """One learner's weights. For each design: each feature's row, and the rows."""
 
     tables: list[tuple[np.ndarray, np.ndarray]]
-    network: network.Network | None
+    dense: np.ndarray | None
 
     @classmethod
     def of(cls, learner: Learner, problem: Problem, copy: bool) -> "Snapshot":
         views = [table.view() for table in (learner.states, learner.edges) if table]
         return cls(
             [(np.array(row_of), np.array(rows, copy=copy)) for row_of, rows in views],
-            problem.inputs.learned(learner.network) if problem.inputs else None,
+            problem.inputs.learned(learner.dense) if problem.inputs else None,
         )
 
 
