@@ -1,6 +1,6 @@
 # Maximum entropy (logistic regression) on each token.
 model: maxent
-features:
+features:  # the same as those of `baseline`
   - bias
   - word
   - lower@-2..2
@@ -12,4 +12,8 @@ features:
   - lower@-1..0 + lower@0..1
   - shape@-1 + shape + shape@1
 params:
+  decode: legal  # or `independent`, for each token's own best tag
+  novelty: 0.5
+  rate: 0.3
+  effort: 1.5
   max_weights: 400000

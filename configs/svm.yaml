@@ -1,6 +1,6 @@
 # A linear support vector machine on each token.
 model: svm
-features:
+features:  # the same as those of `baseline`
   - bias
   - word
   - lower@-2..2
@@ -12,4 +12,9 @@ features:
   - lower@-1..0 + lower@0..1
   - shape@-1 + shape + shape@1
 params:
+  decode: legal  # or `independent`, for each token's own best tag
+  strategy: multi-class  # or one-vs-rest
+  novelty: 0.5
+  rate: 0.06
+  effort: 1.25
   max_weights: 400000

@@ -42,7 +42,9 @@ class Vectors:
         data, offsets = spelling.respell(words.data, words.starts, words.ends, spelling.CALM)
         calm = Strings(data, offsets[:-1], offsets[1:])
         if self.pieces:
-            words = Strings.join([words, calm]).take(np.arange(len(words)) + len(words) * (rows < 0))
+            words = Strings.join([words, calm]).take(
+                np.arange(len(words)) + len(words) * (rows < 0)
+            )
             offsets, rows = self._vocabulary.segment(
                 words.data, words.starts, words.ends, self.splits
             )
@@ -102,7 +104,7 @@ def reduced(table: np.ndarray) -> np.ndarray:
     variances, axes = np.linalg.eigh(moments - np.outer(mean, mean))
     variances, axes = variances[::-1][:_DIMENSIONS].clip(1e-9), axes[:, ::-1][:, :_DIMENSIONS]
     axes = axes * np.sign(axes[np.abs(axes).argmax(0), np.arange(axes.shape[1])])
-    gains = variances ** -0.25  # halfway to whitening
+    gains = variances**-0.25  # halfway to whitening
     axes = (axes * gains / (np.mean(variances * gains**2) ** 0.5 * _UNIT)).astype(np.float32)
     parts = [
         np.rint((rows - mean.astype(np.float32)) @ axes).clip(-127, 127).astype(np.int8)

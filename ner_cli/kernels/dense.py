@@ -80,7 +80,15 @@ class Dense:
     """
 
     def __init__(
-        self, numbers: FloatsIn, places: np.ndarray, sizes: IntsIn, local: size, weights: Floats2, longest: size, rate: f32, dropout: f32
+        self,
+        numbers: FloatsIn,
+        places: np.ndarray,
+        sizes: IntsIn,
+        local: size,
+        weights: Floats2,
+        longest: size,
+        rate: f32,
+        dropout: f32,
     ) -> None:
         self.numbers = numbers
         self.places = places
@@ -98,7 +106,9 @@ class Dense:
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def score(self, start: size, n: size, alone: cython.bint, random: u64, out: cython.p_float) -> cython.void:
+    def score(
+        self, start: size, n: size, alone: cython.bint, random: u64, out: cython.p_float
+    ) -> cython.void:
         """Add the scores of n tokens to `out`, with dropout unless `random` is 0."""
         inputs: size = self.x.shape[1]
         x: cython.p_float = cython.address(self.x[0, 0])
@@ -110,7 +120,9 @@ class Dense:
         for t in range(n):
             at = x + t * inputs
             for p in range(self.local if alone else self.sizes.shape[0]):
-                memcpy(at, cython.address(self.numbers[self.places[start + t, p]]), 4 * self.sizes[p])
+                memcpy(
+                    at, cython.address(self.numbers[self.places[start + t, p]]), 4 * self.sizes[p]
+                )
                 at += self.sizes[p]
         if random:
             drop(x, n * inputs, self.dropout, cython.cast(u32, random >> 32))

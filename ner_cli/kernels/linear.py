@@ -112,7 +112,9 @@ def sum_rows(table: Floats2In, bases: IntsIn, rows: list, first: size, out: Floa
     with cython.nogil:
         for g in range(places):
             for t in range(n + AHEAD):
-                cells[t * places + g] = width * (bases[g] + cython.cast(IntPtr, cython.cast(size, sources[g]))[min(t, n - 1)])
+                cells[t * places + g] = width * (
+                    bases[g] + cython.cast(IntPtr, cython.cast(size, sources[g]))[min(t, n - 1)]
+                )
         for t in range(n):
             here = cython.address(cells[t * places])
             for g in range(places):

@@ -27,7 +27,9 @@ def agreeing(
     kinds = len(tag_set.type_names) + 1
 
     def second_pass(start: int, end: int) -> tuple[np.ndarray, np.ndarray | None]:
-        states, edges = scores(start, end) if first_pass is None else (first_pass[start:end].copy(), None)
+        states, edges = (
+            scores(start, end) if first_pass is None else (first_pass[start:end].copy(), None)
+        )
         here = slice(*np.searchsorted(tokens, [start, end]))
         cells = kinds * np.arange(len(shares[here]))[:, None] + voted[here] + 1
         votes = np.bincount(cells.ravel(), minlength=len(cells) * kinds).reshape(-1, kinds)

@@ -47,7 +47,9 @@ class Inputs:
 
     def learner(self, start: np.ndarray, longest: int, rate: float, dropout: float) -> kernel.Dense:
         weights = start / self.scales
-        return kernel.Dense(self.numbers, self.places, self.sizes, self.local, weights, longest, rate, dropout)
+        return kernel.Dense(
+            self.numbers, self.places, self.sizes, self.local, weights, longest, rate, dropout
+        )
 
     def learned(self, dense: kernel.Dense) -> np.ndarray:
         return dense.view() * self.scales

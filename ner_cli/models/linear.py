@@ -42,7 +42,13 @@ class Sums:
     """
 
     def __init__(
-        self, view: View, templates: list[Template], weights: Weights, width: int, fold: bool = True, dense: np.ndarray | None = None
+        self,
+        view: View,
+        templates: list[Template],
+        weights: Weights,
+        width: int,
+        fold: bool = True,
+        dense: np.ndarray | None = None,
     ) -> None:
         """`dense` holds the weights of those templates that are continuous."""
         self._view, self._weights, self._width = view, weights, width
@@ -75,11 +81,15 @@ class Sums:
             out = self._table[bases[seeds] :]
             for template in group:
                 if dense is not None and template.continuous:
-                    add_product(numbers[template][0], dense[inputs[continuous.index(template)] :], out)
+                    add_product(
+                        numbers[template][0], dense[inputs[continuous.index(template)] :], out
+                    )
                 else:
                     weights.rows.add(view.word_keys(template), out)
         self._rows = [place(group[0])[1] for group in places.values()]
-        self._bases = np.array([bases[tuple(t.seed for t in group)] for group in places.values()], np.int32)
+        self._bases = np.array(
+            [bases[tuple(t.seed for t in group)] for group in places.values()], np.int32
+        )
 
     def __call__(self, start: int, end: int) -> np.ndarray:
         out = np.empty((end - start, self._width), np.float32)

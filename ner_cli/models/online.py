@@ -75,7 +75,12 @@ def fit(training: Training, params: Params, objective: Objective) -> LinearScore
                 else np.zeros(1)
             )
             transitions = _balanced(dev, tag_set, transitions, scores, leans, training.jobs)
-            f1 = _f1(dev, tag_set, agreeing(scores, dev_view, tag_set, transitions, params.agreement), transitions)
+            f1 = _f1(
+                dev,
+                tag_set,
+                agreeing(scores, dev_view, tag_set, transitions, params.agreement),
+                transitions,
+            )
             line += f"  dev F1 {100 * f1:.2f}"
         training.progress.say(line)
         if f1 >= best_f1 and (dev or epoch == epochs):
@@ -137,12 +142,19 @@ def _f1(dev: Corpus, tag_set: TagSet, scores: chain.Scores, transitions: np.ndar
 
 
 def _balanced(
-    dev: Corpus, tag_set: TagSet, transitions: np.ndarray, scores: _DevScores, leans: np.ndarray, jobs: int
+    dev: Corpus,
+    tag_set: TagSet,
+    transitions: np.ndarray,
+    scores: _DevScores,
+    leans: np.ndarray,
+    jobs: int,
 ) -> np.ndarray:
     """The transitions with the bonus for each entity, of `leans`, that does best on dev."""
     opens = ~tag_set.joins & (np.append(tag_set.types, [-1]) >= 0)
     candidates = [(transitions + lean * opens).astype(np.float32) for lean in leans]
-    curve = parallel.mapped(partial(_f1, dev, tag_set, scores), candidates, jobs if scores.shared else 1)
+    curve = parallel.mapped(
+        partial(_f1, dev, tag_set, scores), candidates, jobs if scores.shared else 1
+    )
     # The curve is jagged on a small dev set. Its broad top carries over better than a spike, and
     # where it is flat, so does no bonus at all.
     smooth = np.convolve(np.pad(curve, 1, "edge"), [0.3, 0.4, 0.3], "valid")

@@ -36,7 +36,9 @@ class Params:
     tolerance: float = setting(0.05, "a token with a smaller gradient is not learned from", 0, 0.5)
     members: int = setting(1, "runs in different orders, trained side by side and averaged", 1, 64)
     balance: bool = setting(True, "tune the balance of precision and recall on dev")
-    agreement: float = setting(0.0, "bonus for the type that a word has elsewhere in its document", 0, 50)
+    agreement: float = setting(
+        0.0, "bonus for the type that a word has elsewhere in its document", 0, 50
+    )
     max_weights: int | None = setting(None, "keep only this many of the largest weights", 1)
     dense_rate: float = setting(0.03, "learning rate for continuous features", 1e-6, 100)
     dense_dropout: float = setting(0.25, "dropout for continuous features", 0, 0.9)
