@@ -49,15 +49,18 @@ features:
   - run_before.lower
   - run_after.lower
   - run_place
-  # The word's other mentions in the document
+  # The document: the word's other mentions, and the headline
   - mentions(lower@-2..-1)
   - mentions(lower@1..2)
   - mentions(shape@-1 + shape + shape@1)
   - mentions(run_before.lower)
   - mentions(run_after.lower)
   - mentions(run_place)
+  - document_first.lower + shape
   # Word vectors
   - vector@-1..1
+  - sentence_mean.vector
+  - document_mean.vector
 params:
   effort: 2
   rate: 0.07

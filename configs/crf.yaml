@@ -48,18 +48,19 @@ features:
   - run_before.lower
   - run_after.lower
   - run_place
-  # The word's other mentions in the document
+  # The document: the word's other mentions, and the headline
   - mentions(lower@-2..-1)
   - mentions(lower@1..2)
   - mentions(shape@-1 + shape + shape@1)
   - mentions(run_before.lower)
   - mentions(run_after.lower)
   - mentions(run_place)
+  - document_first.lower + shape
 params:
   effort: 1.5
   rate: 0.08
   dropout: 0.2
-  novelty: 0.5
+  novelty: 1
   members: 2
   margin: 4
   recall: 1

@@ -60,8 +60,11 @@ class Token:
             else "mixed"
         )
 
+    def has_document(self):
+        return self.passage[0].words is not self.passage[-1].words
+
     def mentions(self):
-        """The four nearest, of which each other sentence gives its last one."""
+        """The six nearest, of which each other sentence gives its last one."""
         alike = [
             other
             for other in self.passage
@@ -69,7 +72,7 @@ class Token:
             if other.word[0].isupper() and self.word[0].isupper()
         ]
         last = {id(other.words): other for other in alike}.values()
-        return sorted(last, key=lambda other: abs(other.position - self.position))[:4]
+        return sorted(last, key=lambda other: abs(other.position - self.position))[:6]
 
 
 def tokens_of(corpus):
@@ -115,6 +118,10 @@ NAIVE = {
         f"run_last + shape = {t.at(b)} | {shape(t.word)}" for _, b in t.run()
     ],
     "sentence_case": lambda t: [f"sentence_case = {t.case()}"],
+    "document_first.lower + shape": lambda t: (
+        [f"document_first.lower + shape = {t.passage[0].word.lower()} | {shape(t.word)}"]
+        * t.has_document()
+    ),
     "mentions(lower@-1)": lambda t: [
         f"mentions(lower@-1) = {m.at(-1, str.lower)}" for m in t.mentions()
     ],
@@ -195,7 +202,7 @@ def test_training_and_tagging_see_the_naive_features(templates, corpora):
     table = np.random.default_rng(0).normal(size=(len(found), width)).astype(np.float32)
     used = np.setdiff1d(found.ids, 0)
     weights = Weights.from_table(found.keys[used], table[used - 1])
-    scorer = replace(scorer, **{"edges" if edges else "states": weights})
+    scorer = replace(scorer, agreement=0, **{"edges" if edges else "states": weights})
     rows = {found.describe(feature): table[feature - 1] for feature in used}
     assert len(rows) == len(used)
     expected = [sum((rows.get(f, 0) for f in fs), np.zeros(width)) for fs in naive(test, templates)]
@@ -207,13 +214,19 @@ def test_training_and_tagging_see_the_naive_features(templates, corpora):
 def test_scores_are_linear_in_the_continuous_features(corpora):
     train, test = corpora
     templates = ["length.value@-1..1", "mentions(length.value@1)"]
-    tagger = fit("crf", train, setting(templates), "params.members=2")
+    templates += ["sentence_mean.length.value", "document_mean.length.value"]
+    tagger = fit("crf", train, setting(templates), "params.members=2", "params.agreement=0")
 
     def length(token, offset):
         return len(re.sub("</?s>", "", token.at(offset)))
 
     x = [
-        [*(length(t, k) for k in (-1, 0, 1)), np.mean([length(m, 1) for m in t.mentions()] or 0)]
+        [
+            *(length(t, k) for k in (-1, 0, 1)),
+            np.mean([length(m, 1) for m in t.mentions()] or 0),
+            np.mean([len(word) for word in t.words]),
+            np.mean([len(other.word) for other in t.passage]) * t.has_document(),
+        ]
         for t in tokens_of(test)
     ]
     found = scores(tagger, test)
@@ -246,9 +259,28 @@ def test_selection_counts_only_the_training_tokens(selection, corpora):
     assert strings_of(found) == [[f for f in row if f in expected] for row in strings]
 
 
+def test_the_second_pass_adds_the_votes_of_the_other_mentions(corpora):
+    train, test = corpora
+    tagger = fit("crf", train, "params.agreement=3", "params.balance=false")
+    first = replace(tagger, scorer=replace(tagger.scorer, agreement=0))
+    tag_set = tagger.tag_set
+    given = tag_set.types[tag_set.encode(first.predict(test).spans, test.sentences)]
+    bonus = np.zeros((len(test), len(tag_set)))
+    for token in tokens_of(test):
+        for mention in (others := token.mentions()):
+            if given[mention.position] >= 0:
+                bonus[token.position, tag_set.types == given[mention.position]] += (
+                    3 / len(others) ** 0.5
+                )
+    assert bonus.any()
+    np.testing.assert_allclose(scores(tagger, test) - scores(first, test), bonus, atol=1e-4)
+
+
 def test_a_lone_sentence_gets_nothing_from_its_neighbours(corpora):
     train, test = corpora
-    tagger = fit("crf", train, setting(["mentions(lower@-1..1)", "mentions(length.value)"]))
+    templates = ["mentions(lower@-1..1)", "mentions(length.value)"]
+    templates += ["document_first", "document_mean.length.value"]
+    tagger = fit("crf", train, setting(templates))
     assert scores(tagger, test).any()
     assert not scores(tagger, replace(test, places=np.full_like(test.places, ALONE))).any()
     assert not scores(tagger, Corpus.of([["Ann", "in", "Ann", "Ann"]], document=True)).any()

@@ -16,7 +16,17 @@ Step = Callable[[Strings], Strings]
 # Where attributes start from, besides the columns of the input.
 _RUN_SOURCES = ("run_first", "run_last", "run_before", "run_after", "run_place")
 TEXTBOOK_SOURCES = ("number", "abbreviation")  # in features/textbook.py
-SOURCES = ("word", "bias", "gazetteer", *TEXTBOOK_SOURCES, *_RUN_SOURCES, "sentence_case")
+MEANS = ("sentence_mean", "document_mean")  # of a continuous attribute
+SOURCES = (
+    "word",
+    "bias",
+    "gazetteer",
+    *TEXTBOOK_SOURCES,
+    *_RUN_SOURCES,
+    "sentence_case",
+    "document_first",
+    *MEANS,
+)
 CONTINUOUS = ("value", "vector")
 _FROM_RESOURCES = ("cluster",)
 # The scripts that are written without spaces: Thai and Lao, Burmese, Khmer, Chinese and Japanese.

@@ -1,4 +1,4 @@
-"""What a token's sentence says about it beyond a fixed window: its run of capitals, its case."""
+"""What lies around a token beyond a fixed window: its run of capitals, sentence and passage."""
 
 from functools import cached_property
 
@@ -41,6 +41,8 @@ class Context:
     def column(self, name: str) -> Column:
         if name == "sentence_case":
             return self._sentence_case()
+        if name in ("sentence_mean", "document_mean", "document_first"):
+            return self._first_words(name)
         tokens, first, last = self._runs
         if name == "run_place":
             length, place = (np.minimum(n - first, _LONGEST_RUN - 1) for n in (last, tokens))
@@ -58,6 +60,24 @@ class Context:
         used[found] = used[-1] = True
         kept = Strings.join([words.words.take(np.flatnonzero(used[:-1])), Strings.of(["<s>"])])
         return self._at(tokens, (np.cumsum(used) - 1)[found], kept)
+
+    def stretches(self, name: str) -> tuple[np.ndarray, np.ndarray]:
+        """Token offsets of the sentences or the passages, and whether each has the attribute."""
+        sentences = self._corpus.sentences
+        if name.startswith("sentence"):
+            return sentences, np.ones(len(sentences) - 1, bool)
+        passages = self._corpus.passages()
+        return sentences[passages], np.diff(passages) > 1
+
+    def _first_words(self, name: str) -> Column:
+        """One word for each stretch: its first."""
+        offsets, present = self.stretches(name)
+        tokens = self._corpus.tokens
+        words = tokens.words.take(tokens.ids[offsets[:-1]])
+        ids = np.repeat(np.arange(len(words), dtype=np.int32), np.diff(offsets))
+        return Column(
+            ids, Strings(words.data, words.starts, np.where(present, words.ends, words.starts))
+        )
 
     def _at(self, tokens: np.ndarray, ids: np.ndarray, words: Strings) -> Column:
         """A column with these words at these tokens, and nothing at the others."""

@@ -60,7 +60,9 @@ class Template:
 
     @property
     def from_document(self) -> bool:
-        return self.mentions
+        return self.mentions or any(
+            part.source in ("document_first", "document_mean") for part in self.parts
+        )
 
 
 def parse_all(texts: Iterable[str]) -> list[Template]:
@@ -140,4 +142,6 @@ def _attribute(name: str) -> tuple[str, ...]:
             raise unknown("attribute", step, attributes.step_names())
     if any(step in attributes.CONTINUOUS for step in steps[:-1]):
         raise UsageError("nothing can follow a continuous attribute")
+    if source in attributes.MEANS and not set(steps) & set(attributes.CONTINUOUS):
+        raise UsageError(f"{source} takes a continuous attribute, as in {source}.vector")
     return ("word" if source == "token" else source, *steps)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -99,7 +99,7 @@ def reduced(table: np.ndarray) -> np.ndarray:
             rows = table[at : at + _CHUNK].astype(np.float32)
             yield rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(1e-12)
 
-    mean = sum(rows.sum(0, np.float64) for rows in chunks()) / len(table)
+    mean = np.sum([rows.sum(0, np.float64) for rows in chunks()], 0) / len(table)
     moments = sum((rows.T @ rows).astype(np.float64) for rows in chunks()) / len(table)
     variances, axes = np.linalg.eigh(moments - np.outer(mean, mean))
     variances, axes = variances[::-1][:_DIMENSIONS].clip(1e-9), axes[:, ::-1][:, :_DIMENSIONS]

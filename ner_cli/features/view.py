@@ -11,6 +11,7 @@ from ner_cli.errors import DataError
 from ner_cli.features import attributes, context, document
 from ner_cli.features.templates import Part, Template
 from ner_cli.kernels import keys as kernel
+from ner_cli.kernels.dense import means
 from ner_cli.strings import Column, Strings
 
 Attribute = tuple[str, ...]
@@ -71,6 +72,11 @@ class View:
 
     def numbers(self, attribute: Attribute) -> np.ndarray:
         """float32 [V + 1, D] for a continuous attribute, with zeros past the sentence."""
+        if attribute not in self._numbers and attribute[0] in attributes.MEANS:
+            offsets, present = self._context.stretches(attribute[0])
+            table = means(self.numbers(("word", *attribute[1:])), self.corpus.tokens.ids, offsets)
+            table[:-1] *= present[:, None]
+            self._numbers[attribute] = table
         if attribute not in self._numbers:
             column = self.column(attribute[:-1])
             if attribute[-1] == "value":

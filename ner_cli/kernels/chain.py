@@ -355,7 +355,7 @@ class Lattice:
     @cython.nogil
     @cython.exceptval(check=False)
     def backward(self) -> cython.void:
-        """beta[t-1] = potentials @ (psi[t] * beta[t]). Then p(y[t] = j) = alpha[t, j] beta[t, j]."""
+        """beta[t-1] = potentials @ (psi[t] * beta[t]). p(y[t] = j) is alpha[t, j] beta[t, j]."""
         w: size = self.width
         ahead: cython.p_double = cython.address(self.beta[0, 0])  # a row that no token uses
         psi: DoublePtr

@@ -71,6 +71,27 @@ def add_product(x: Floats2In, matrix: Floats2In, out: Floats2) -> None:
         )
 
 
+def means(table: Floats2In, rows: IntsIn, offsets: IntsIn) -> np.ndarray:
+    """The mean of table[rows[t]] over each run of tokens, and then a row of zeros."""
+    result = np.zeros((offsets.shape[0], table.shape[1]), np.float32)
+    out: Floats2 = result
+    source: FloatPtr
+    target: cython.p_float
+    share: f32
+    run: size
+    t: size
+    d: size
+    with cython.nogil:
+        for run in range(offsets.shape[0] - 1):
+            target = cython.address(out[run, 0])
+            share = 1.0 / (offsets[run + 1] - offsets[run])
+            for t in range(offsets[run], offsets[run + 1]):
+                source = cython.address(table[rows[t], 0])
+                for d in range(table.shape[1]):
+                    target[d] += share * source[d]
+    return result
+
+
 @cython.final
 @cython.cclass
 class Dense:
@@ -95,6 +116,8 @@ class Dense:
         self.sizes = sizes
         self.local = local
         self.weights = weights
+        self.total = np.zeros_like(weights)
+        self.steps = 0
         self.rate = rate
         self.dropout = dropout
         self.squares, self.step = np.zeros((2, weights.shape[1]), np.float32)
@@ -102,6 +125,24 @@ class Dense:
 
     def view(self) -> np.ndarray:
         return np.asarray(self.weights)
+
+    def settle(self) -> None:
+        """Move to the mean of the weights since the last call. Every step moves all of them, so
+        at any one time they are noisy."""
+        self.view()[:] = np.asarray(self.total) / max(self.steps, 1)
+        self.total[:, :] = 0
+        self.steps = 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def remember(self) -> cython.void:
+        weights: FloatPtr = cython.address(self.weights[0, 0])
+        total: cython.p_float = cython.address(self.total[0, 0])
+        i: size
+        for i in range(self.weights.shape[0] * self.weights.shape[1]):
+            total[i] += weights[i]
+        self.steps += 1
 
     @cython.cfunc
     @cython.nogil
@@ -132,7 +173,7 @@ class Dense:
     @cython.nogil
     @cython.exceptval(check=False)
     def update(self, t: size, gradient: FloatPtr) -> cython.void:
-        """Step on token t of the scored sentence: weights -= outer(x, rate * g / sqrt(1 + sum g^2))."""
+        """For token t of the scored sentence: weights -= outer(x, AdaGrad's step)."""
         width: size = self.weights.shape[1]
         step: cython.p_float = cython.address(self.step[0])
         row: cython.p_float

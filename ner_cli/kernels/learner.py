@@ -305,7 +305,7 @@ class Learner:
     def learn(
         self, kind: i32, starts: IntsIn, ends: IntsIn, alone: BytesIn, seeds: KeysIn
     ) -> float:
-        """One step on each of these sentences, seen `alone` or in its document. Returns the loss."""
+        """A step on each of these sentences, seen `alone` or in its document. Returns the loss."""
         total: f64 = 0
         labels: IntPtr
         s: size
@@ -318,6 +318,8 @@ class Learner:
                 memset(cython.address(self.gradient[0, 0]), 0, 4 * n * self.lattice.width)
                 total += self.token_losses(labels, n, kind) if kind else self.chain_loss(labels, n)
                 self.update(n)
+                if self.dense is not None:
+                    self.dense.remember()
                 # A step on the transitions costs as much as k tokens, so it is taken that seldom.
                 if self.pending > (self.lattice.k if s + 1 < starts.shape[0] else 0):
                     self.update_transitions()

@@ -108,6 +108,8 @@ def _epoch(
         total += learner.learn(loss, starts[steps], ends[steps], alone[steps], seeds[steps])
         if member == 0:
             training.progress.advance((epoch - 1 + (at + len(steps)) / len(order)) / epochs)
+    if learner.dense:
+        learner.dense.settle()
     for table in (learner.states, learner.edges):
         if table and (params.l1 or params.l2):
             table.regularise(params.l1, params.l2)
@@ -185,7 +187,7 @@ def _scorer(
     )
     names = strongest(tables[0], problem.designs[0], training.tag_set)
     for tag, before in start.strongest.items() if start else ():
-        kept = {name: weight for name, weight in before} | dict(names[tag])
+        kept = dict(before) | dict(names[tag])
         names[tag] = sorted(map(list, kept.items()), key=lambda pair: -pair[1])[
             : len(names[tag]) or None
         ]
