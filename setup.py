@@ -10,7 +10,7 @@ from setuptools import Extension, setup
 KERNELS = Path("ner_cli/kernels")
 SHARED = "ner_cli.kernels._cython"  # Cython's memoryview support, compiled once for all kernels
 # These are also built for AVX2, and kernels/__init__.py picks a build when it is imported.
-WIDE = {"chain", "dense", "learner", "linear", "neighbours", "pieces", "tables"}
+WIDE = {"chain", "dense", "learner", "linear", "neighbours", "pieces", "sharing", "tables"}
 # Without fused or reordered arithmetic, every build computes the same bits.
 FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math", "-fno-wrapv"]
 # GCC vectorises a loop over 8 lanes only if it has not unrolled it first.

@@ -62,11 +62,14 @@ features:
   - sentence_mean.vector
   - document_mean.vector
 params:
-  effort: 2
-  rate: 0.07
-  dropout: 0.5
-  novelty: 0.5
-  members: 4
+  effort: 4
+  rate: 0.04
+  dense_rate: 0.014
+  share_type: 1
+  share_role: 0.3
+  dropout: 0.6
+  novelty: 1.5
+  members: 2
   margin: 4
   recall: 1
   agreement: 2

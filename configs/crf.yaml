@@ -57,9 +57,11 @@ features:
   - mentions(run_place)
   - document_first.lower + shape
 params:
-  effort: 1.5
-  rate: 0.08
-  dropout: 0.2
+  effort: 2
+  rate: 0.04
+  share_type: 1
+  share_role: 0.7
+  dropout: 0.3
   novelty: 1
   members: 2
   margin: 4

@@ -26,6 +26,8 @@ TEXTBOOK = {
     "l2": 0,
     "max_weights": "null",
     "dense_dropout": 0,
+    "share_type": 0,
+    "share_role": 0,
 }
 
 
@@ -98,6 +100,33 @@ def test_a_step_of_the_crf_follows_the_gradient(scheme, features, tags, margin, 
         return log_sum(totals + cost) - log_sum(totals[right])
 
     assert_one_step(loss, before, weights(stepped, corpus), 1)
+
+
+@pytest.mark.parametrize("scheme", ["bioes", "bio"])
+def test_a_step_moves_each_shared_part_of_a_weight_by_its_own_gradient(scheme, write):
+    start = fit("crf", sentence(write, "B-Y O B-X I-X"), "features=[word]", scheme, epochs=1)
+    tags, shares = "B-X I-X O B-Y", {"share_type": 1.5, "share_role": 0.5}
+    corpus = sentence(write, tags)
+    stepped = fit("crf", corpus, "features=[word]", scheme, start, epochs=1, rate=1, **shares)
+    (states, transitions), (paths, spans) = weights(start, corpus), every_path(start.tag_set, 4)
+    right = np.array([keeps(each, tags.split(), 4, "bio") for each in spans])
+    names = start.tag_set.names
+    feeds = np.vstack(  # [parts, tags]
+        [
+            np.eye(len(names)),
+            [[1.5 * name.endswith(f"-{kind}") for name in names] for kind in "XY"],
+            [[0.5 * name.startswith(f"{role}-") for name in names] for role in "BIES"],
+        ]
+    )
+    parts = np.zeros((4, len(feeds)))
+
+    def loss():
+        totals = path_scores(paths, states + parts @ feeds, transitions)
+        return log_sum(totals) - log_sum(totals[right])
+
+    gradient = differences(loss, parts)
+    expected = states - (gradient / np.sqrt(gradient**2 + DAMPING)) @ feeds
+    np.testing.assert_allclose(weights(stepped, corpus)[0], expected, atol=4e-3)
 
 
 LOSSES = {  # of scores [tokens, K] and the right tags as ones among zeros

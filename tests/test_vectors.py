@@ -97,7 +97,7 @@ def test_a_word_is_looked_up_as_written_then_in_its_usual_case(write):
     found = vectors.read(source(write("v.txt", GLOVE + "the 9 9 9 9 9\nParis 1 2 3 4 5\n")))
     rows = numbers(found, "the", "Oslo", "paris", "Paris")
     assert len(np.unique(rows, axis=0)) == 4
-    assert np.array_equal(numbers(found, "The", "OSLO", "PARIS"), rows[[0, 1, 3]])
+    assert np.array_equal(numbers(found, "The", "OSLO", "oslo", "PARIS"), rows[[0, 1, 1, 3]])
     assert not numbers(found, "unseen", "", "Osl").any()
     assert np.corrcoef(rows[0], found.table[0])[0, 1] > 0.999  # of two alike, the first
 
@@ -202,6 +202,7 @@ def test_a_word_that_a_model_lacks_is_made_of_its_pieces(lowercase, tmp_path):
         "##lo",
         "lo",
         "##l",
+        "Lol",
         "北",
         "京",
         "..",
@@ -218,6 +219,9 @@ def test_a_word_that_a_model_lacks_is_made_of_its_pieces(lowercase, tmp_path):
         "北京": "北 京",
         "osl😀": "os ##l",
         "Paris": "paris" if lowercase else "Paris",
+        "PARIS": "paris" if lowercase else "Paris",
+        "paris": "paris",
+        "lol": "lo ##l" if lowercase else "Lol",
     }.items():
         mean = np.vstack([found.table[rows[part]] for part in parts.split()]).mean(0)
         (vector,) = numbers(found, word)
@@ -279,7 +283,7 @@ def test_word_pieces_are_those_of_the_tokenizers_library(real):
     (unknown,) = tokenizer.encode("😀", add_special_tokens=False).ids
     for name in ("conll03-en", "conll02-es", "uner-da-ddt", "uner-zh-gsdsimp", "wnut17"):
         words = read(real / "corpora" / name / "dev.txt").tokens.words
-        offsets, rows = Vocabulary(found.keys).segment(
+        offsets, rows, _ = Vocabulary(found.keys).segment(
             words.data, words.starts, words.ends, found.splits
         )
         theirs = {w: tokenizer.encode(w, add_special_tokens=False).ids for w in words.tolist()}

@@ -86,6 +86,7 @@ def _word_by_word(module: str, name: str, words: Strings) -> Strings:
 
 STEPS: dict[str, Step] = {
     "lower": partial(_respell, kernel.LOWER),
+    "title": partial(_respell, kernel.TITLE),
     "fold": partial(_respell, kernel.FOLD),
     "shape": partial(_respell, kernel.SHAPE),
     "pattern": partial(_respell, kernel.PATTERN),

@@ -10,13 +10,13 @@ import numpy as np
 from ner_cli import stored
 from ner_cli.features import attributes
 from ner_cli.kernels import pieces as kernel
-from ner_cli.kernels import words as spelling
 from ner_cli.settings import FilePath
 from ner_cli.stored import State
 from ner_cli.strings import Strings, offsets_of
 
 _DIMENSIONS = 128
 _CHUNK = 20_000  # rows reduced at a time, so that a large table is never copied whole
+_GAP = 100  # what a spelling loses, in rows, for each part of it that the table lacks
 _UNIT = 1 / 24  # the table holds bytes, in these units, of numbers whose mean square is 1
 
 
@@ -33,26 +33,24 @@ class Vectors:
         return kernel.Vocabulary(self.keys)
 
     def numbers(self, words: Strings) -> np.ndarray:
-        """float32 [words, dimensions]: each word's vector, the mean of its pieces', or zeros."""
-        lower = attributes.step("lower")
-        if self.uncased:
-            words = lower(words)
-        rows = self._vocabulary.rows(words.hashes())
-        # A word in capitals is known better by its usual spelling.
-        data, offsets = spelling.respell(words.data, words.starts, words.ends, spelling.CALM)
-        calm = Strings(data, offsets[:-1], offsets[1:])
+        """float32 [words, dimensions]: each word's vector, the mean of its pieces', or zeros.
+
+        Case is unreliable in headlines and chat, so a word is read as written, in title case or
+        in lower case: the first of these that takes the fewest rows.
+        """
+        title, lower = attributes.step("title"), attributes.step("lower")
+        spellings = [lower(words)] if self.uncased else [words, title(words), lower(words)]
+        offsets, rows, gaps = self._rows(Strings.join(spellings))
+        costs = (_GAP * gaps + np.diff(offsets)).reshape(len(spellings), -1)
+        best = costs.argmin(0) * len(words) + np.arange(len(words))
+        return kernel.means(self.table, offsets[best], offsets[best + 1], rows, _UNIT)
+
+    def _rows(self, words: Strings) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each word's rows of the table, as offsets and rows, and how much of it has no row."""
         if self.pieces:
-            words = Strings.join([words, calm]).take(
-                np.arange(len(words)) + len(words) * (rows < 0)
-            )
-            offsets, rows = self._vocabulary.segment(
-                words.data, words.starts, words.ends, self.splits
-            )
-        else:
-            for other in (calm, lower(words)):
-                rows = np.where(rows < 0, self._vocabulary.rows(other.hashes()), rows)
-            offsets, rows = offsets_of(rows >= 0), rows[rows >= 0]
-        return kernel.means(self.table, offsets, rows, _UNIT)
+            return self._vocabulary.segment(words.data, words.starts, words.ends, self.splits)
+        rows = self._vocabulary.rows(words.hashes())
+        return offsets_of(rows >= 0), rows[rows >= 0], rows < 0
 
     def state(self) -> State:
         return {name: getattr(self, name) for name in self.__dataclass_fields__}

@@ -31,6 +31,7 @@ from cython.cimports.ner_cli.kernels.native import (
     size,
     u64,
 )
+from cython.cimports.ner_cli.kernels.sharing import Sharing
 from cython.cimports.ner_cli.kernels.tables import Table, adagrad
 
 CHAIN, SOFTMAX, ONE_VS_REST, MULTI_CLASS = range(4)
@@ -93,6 +94,8 @@ class Learner:
     edges = cython.declare(Table, visibility="readonly")  # rows of (k + 1) * width; may be None
     dense = cython.declare(Dense, visibility="readonly")  # may be None
     transitions = cython.declare(Floats2, visibility="readonly")
+    sharing: Sharing  # may be None; otherwise `states` and `dense` hold parts of weights
+    parts: Floats2
     transition_squares: Floats2
     pair_gradient: Doubles2
     pairs_here: Doubles2
@@ -113,6 +116,7 @@ class Learner:
         states: Table,
         edges: Table | None,
         dense: Dense | None,
+        sharing: Sharing | None,
         labels: IntsIn,
         allowed: Floats2In,
         costs: Floats2In,
@@ -124,6 +128,8 @@ class Learner:
         self.states = states
         self.edges = edges
         self.dense = dense
+        self.sharing = sharing
+        self.parts = np.zeros((states.longest, states.width), np.float32)
         self.transitions = lattice.transitions
         self.transition_squares = np.zeros((w, w), np.float32)
         self.pair_gradient, self.pairs_here = np.zeros((2, w, w))
@@ -143,9 +149,12 @@ class Learner:
     def score(self, first: size, n: size, alone: cython.bint, random: u64) -> cython.void:
         """Fill `scores` and `edge_scores` for n tokens, with dropout unless `random` is 0."""
         scores: cython.p_float = cython.address(self.scores[0, 0])
-        self.states.score(first, n, alone, random, scores)
+        sums: cython.p_float = scores if self.sharing is None else cython.address(self.parts[0, 0])
+        self.states.score(first, n, alone, random, sums)
         if self.dense is not None:
-            self.dense.score(first, n, alone, random, scores)
+            self.dense.score(first, n, alone, random, sums)
+        if self.sharing is not None:
+            self.sharing.gather(sums, n, scores)
         if self.edges is not None:
             self.edges.score(first, n, alone, 7919 * random, cython.address(self.edge_scores[0, 0]))
 
@@ -273,6 +282,9 @@ class Learner:
         for t in range(n):
             gradient = cython.address(self.gradient[t, 0])
             if exceeds(gradient, self.lattice.width, self.tolerance):
+                if self.sharing is not None:
+                    self.sharing.spread(gradient, cython.address(self.parts[0, 0]))
+                    gradient = cython.address(self.parts[0, 0])
                 self.states.update(t, gradient)
                 if self.dense is not None:
                     self.dense.update(t, gradient)

@@ -46,6 +46,7 @@ cdef extern from * nogil:
 
 cdef extern from "Python.h" nogil:
     u32 to_lower "Py_UNICODE_TOLOWER" (u32)
+    u32 to_upper "Py_UNICODE_TOUPPER" (u32)
     bint is_upper "Py_UNICODE_ISUPPER" (u32)
     bint is_lower "Py_UNICODE_ISLOWER" (u32)
     bint is_alpha "Py_UNICODE_ISALPHA" (u32)

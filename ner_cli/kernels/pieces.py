@@ -94,16 +94,16 @@ class Vocabulary:
 
     def segment(
         self, data: BytesIn, starts: IntsIn, ends: IntsIn, splits: cython.bint
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Each word's pieces, longest match first, as n + 1 offsets and rows.
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each word's pieces, longest match first, as n + 1 offsets and rows; and how many of
+        its characters were passed over for want of a piece.
 
         If `splits`, a word starts afresh at and after a character that stands apart.
         """
         n: size = starts.shape[0]
-        offsets_array, rows_array = (
-            np.zeros(n + 1, np.int32),
-            np.empty(MOST_PIECES * n + 1, np.int32),
-        )
+        offsets_array, gaps_array = np.zeros(n + 1, np.int32), np.zeros(n, np.int32)
+        rows_array = np.empty(MOST_PIECES * n + 1, np.int32)
+        gaps: Ints = gaps_array
         offsets: Ints = offsets_array
         rows: Ints = rows_array
         text: BytePtr = cython.address(data[0])
@@ -128,15 +128,16 @@ class Vocabulary:
                             text + at, ends[i] - at, not inside, cython.address(rows[count])
                         )
                     count += taken > 0
+                    gaps[i] += taken == 0
                     at += taken if taken else byte_length(text[at])
                     inside = not apart
                 offsets[i + 1] = count
-        return offsets_array, rows_array[:count]
+        return offsets_array, rows_array[:count], gaps_array
 
 
-def means(table: Octets2In, offsets: IntsIn, rows: IntsIn, unit: f32) -> np.ndarray:
-    """For each word, unit * the mean of its rows of the table, or zeros if it has none."""
-    result = np.zeros((offsets.shape[0] - 1, table.shape[1]), np.float32)
+def means(table: Octets2In, starts: IntsIn, ends: IntsIn, rows: IntsIn, unit: f32) -> np.ndarray:
+    """For each word, unit * the mean of table[rows[start:end]], or zeros if it has none."""
+    result = np.zeros((starts.shape[0], table.shape[1]), np.float32)
     out: Floats2 = result
     weight: f32
     source: cython.pointer[cython.const[cython.schar]]
@@ -147,8 +148,8 @@ def means(table: Octets2In, offsets: IntsIn, rows: IntsIn, unit: f32) -> np.ndar
     with cython.nogil:
         for i in range(out.shape[0]):
             target = cython.address(out[i, 0])
-            for p in range(offsets[i], offsets[i + 1]):
-                weight = unit / (offsets[i + 1] - offsets[i])
+            for p in range(starts[i], ends[i]):
+                weight = unit / (ends[i] - starts[i])
                 source = cython.address(table[rows[p], 0])
                 for d in range(out.shape[1]):
                     target[d] += weight * source[d]

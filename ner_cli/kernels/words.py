@@ -14,10 +14,11 @@ from cython.cimports.ner_cli.kernels.native import (
     is_upper,
     size,
     to_lower,
+    to_upper,
     u32,
 )
 
-LOWER, FOLD, CALM, PATTERN, SHAPE = range(5)
+LOWER, FOLD, TITLE, PATTERN, SHAPE = range(5)
 
 
 @cython.cfunc
@@ -72,13 +73,13 @@ def respelled(code: u32, lower: cython.bint, digits: cython.bint) -> u32:
 def respell(data: BytesIn, starts: IntsIn, ends: IntsIn, how: int) -> tuple[np.ndarray, np.ndarray]:
     """Each word respelled, as a buffer and n + 1 offsets.
 
-    LOWER is lower case, and FOLD also writes each digit as 0. CALM is lower case only after
-    an upper-case letter, so it turns OSLO into Oslo. PATTERN writes X for upper case, x
+    LOWER is lower case, and FOLD also writes each digit as 0. TITLE is lower case only after
+    a letter, so it turns OSLO and oslo into Oslo. PATTERN writes X for upper case, x
     for another letter and d for a digit, and SHAPE also collapses repeats.
     """
-    lower: cython.bint = how in (LOWER, FOLD, CALM)
-    digits: cython.bint = how not in (LOWER, CALM)
-    calm: cython.bint = how == CALM
+    lower: cython.bint = how in (LOWER, FOLD, TITLE)
+    digits: cython.bint = how not in (LOWER, TITLE)
+    title: cython.bint = how == TITLE
     collapse: cython.bint = how == SHAPE
     result = np.empty(2 * int(np.subtract(ends, starts).sum()) + 4, np.uint8)
     offsets_array = np.zeros(starts.shape[0] + 1, np.int32)
@@ -95,7 +96,7 @@ def respell(data: BytesIn, starts: IntsIn, ends: IntsIn, how: int) -> tuple[np.n
     code: u32
     original: u32
     previous: u32
-    after_upper: cython.bint
+    after_letter: cython.bint
     with cython.nogil:
         for code in range(128):
             ascii_table[code] = respelled(code, lower, digits)
@@ -103,7 +104,7 @@ def respell(data: BytesIn, starts: IntsIn, ends: IntsIn, how: int) -> tuple[np.n
             at = starts[i]
             end = ends[i]
             previous = 0
-            after_upper = False
+            after_letter = False
             while at < end:
                 if text[at] < 0x80:
                     original = text[at]
@@ -114,9 +115,9 @@ def respell(data: BytesIn, starts: IntsIn, ends: IntsIn, how: int) -> tuple[np.n
                     original = code_point(text + at, length)
                     code = respelled(original, lower, digits)
                     at += length
-                if calm:
-                    code = code if after_upper else original
-                    after_upper = is_upper(original)
+                if title:
+                    code = code if after_letter else to_upper(original)
+                    after_letter = is_alpha(original)
                 n += put(code, target + n) * (not (collapse and code == previous))
                 previous = code
             offsets[i + 1] = cython.cast(i32, n)

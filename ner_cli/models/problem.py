@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -11,9 +12,11 @@ from ner_cli.features.design import Design
 from ner_cli.kernels import tables
 from ner_cli.kernels.chain import Lattice
 from ner_cli.kernels.learner import Learner
+from ner_cli.kernels.sharing import Sharing
 from ner_cli.models import dense
 from ner_cli.models.base import Training
 from ner_cli.models.linear import LinearScorer, kinds
+from ner_cli.schemes import TagSet
 from ner_cli.settings import setting
 
 _LONGEST = 400  # tokens in one step; a longer sentence is learned in pieces
@@ -35,6 +38,8 @@ class Params:
     document_dropout: float = setting(0.1, "chance that a step sees its sentence alone", 0, 1)
     tolerance: float = setting(0.05, "a token with a smaller gradient is not learned from", 0, 0.5)
     members: int = setting(1, "runs in different orders, trained side by side and averaged", 1, 64)
+    share_type: float = setting(0.0, "strength of the weights that all tags of a type share", 0, 10)
+    share_role: float = setting(0.0, "the same for all B- tags, all I- tags and so on", 0, 10)
     balance: bool = setting(True, "tune the balance of precision and recall on dev")
     agreement: float = setting(
         0.0, "bonus for the type that a word has elsewhere in its document", 0, 50
@@ -69,6 +74,17 @@ def _pieces(corpus: Corpus) -> np.ndarray:
     return np.union1d(sentences, cuts).astype(np.int32)
 
 
+def _sharing(tag_set: TagSet, params: Params) -> Sharing | None:
+    """After the tags' own columns comes one for each entity type, then one for each role."""
+    if tag_set.scheme.plain or not (params.share_type or params.share_role):
+        return None
+    k, types = len(tag_set), len(tag_set.type_names)
+    columns = np.stack([k + tag_set.types.clip(0), k + types + tag_set.roles.astype(np.int32)], 1)
+    strengths = np.outer(tag_set.types >= 0, [params.share_type, params.share_role])
+    wide = chain.padded(int(columns.max()))
+    return Sharing(columns, strengths.astype(np.float32), chain.padded(k), wide)
+
+
 class Problem:
     """What all the learners of one training share. The dev tokens follow the training tokens."""
 
@@ -81,7 +97,8 @@ class Problem:
         )
         state_templates, edge_templates, continuous = kinds(training.features)
         self.designs = [training.design(view, state_templates)]
-        self.widths = [self.width]
+        self.sharing = _sharing(tag_set, params)
+        self.widths = [self.sharing.wide if self.sharing else self.width]
         if edge_templates:
             self.designs.append(training.design(view, edge_templates))
             self.widths.append((len(tag_set) + 1) * self.width)
@@ -119,8 +136,9 @@ class Problem:
             table.start_from(known, rows)
         net = None
         if self.inputs:
-            zeros = np.zeros((len(self.inputs.scales), self.width), np.float32)
-            first = zeros if start is None or start.dense is None else start.dense
+            first = np.zeros((len(self.inputs.scales), self.widths[0]), np.float32)
+            if start is not None:
+                first[:, : self.width] = start.dense
             net = self.inputs.learner(first, longest, params.dense_rate, params.dense_dropout)
         edges = parts[1] if len(parts) > 1 else None
         return Learner(
@@ -128,6 +146,7 @@ class Problem:
             parts[0],
             edges,
             net,
+            self.sharing,
             self.labels,
             self.allowed,
             costs,
@@ -144,10 +163,15 @@ class Snapshot:
 
     @classmethod
     def of(cls, learner: Learner, problem: Problem, copy: bool) -> "Snapshot":
+        kept = partial(np.array, copy=copy)
+        whole = problem.sharing.weights if problem.sharing else kept
         views = [table.view() for table in (learner.states, learner.edges) if table]
         return cls(
-            [(np.array(row_of), np.array(rows, copy=copy)) for row_of, rows in views],
-            problem.inputs.learned(learner.dense) if problem.inputs else None,
+            [
+                (np.array(row_of), weights(rows))
+                for (row_of, rows), weights in zip(views, (whole, kept), strict=False)
+            ],
+            whole(problem.inputs.learned(learner.dense)) if problem.inputs else None,
         )
 
 
