@@ -2,6 +2,8 @@
 
 import os
 import platform
+import sys
+import sysconfig
 from pathlib import Path
 
 from Cython.Build import cythonize
@@ -13,8 +15,11 @@ SHARED = "ner_cli.kernels._cython"  # Cython's memoryview support, compiled once
 WIDE = {"chain", "dense", "learner", "linear", "neighbours", "pieces", "sharing", "tables"}
 # Without fused or reordered arithmetic, every build computes the same bits.
 FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math", "-fno-wrapv"]
-# GCC vectorises a loop over 8 lanes only if it has not unrolled it first.
-FLAGS += ["--param=max-completely-peel-times=4"]
+if sys.platform == "linux" and "clang" not in os.environ.get("CC", sysconfig.get_config_var("CC")):
+    # GCC keeps a loop over 8 lanes in one vector only if it has not first unrolled it, jammed it
+    # into an outer loop or turned it into memcpy.
+    FLAGS += ["--param=max-completely-peel-times=4", "-fno-loop-unroll-and-jam"]
+    FLAGS += ["-fno-tree-loop-distribute-patterns"]
 DIRECTIVES = {
     "language_level": 3,
     "boundscheck": False,

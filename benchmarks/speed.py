@@ -45,6 +45,7 @@ def crf(work: Workload, report: Report) -> None:
             yield [job, spent(peers), spent(ours), *speedup(peers, ours, target)]
             report.headlines[f"{preset}: {job.split()[0]}"] = peers.seconds / ours.seconds
         yield ["test F1", f"{their_f1:.2f}", f"{f1:.2f}", *at_least(f1, f1_target)]
+        yield ["memory of tagging", "", "", *at_most(tagging.megabytes, 250, "{:.0f} MB")]
         sizes = ["model file", f"{their_size:.2f} MB", f"{size:.2f} MB"]
         if preset == "baseline":
             sizes += at_most(size / their_size, 1, "{:.2f}x")

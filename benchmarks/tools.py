@@ -36,7 +36,6 @@ def tools(work: Workload, report: Report) -> None:
     gold = work.grown("test", work.gold(CONLL, "test"), _COPIES)
     sentence = work.made("sentence.txt", lambda: ["Ada Lovelace was born in London.\n"])
     schemes = ["--input-labels", "BIO", "--output-labels", "BIOES"]
-    tagging = ner("tag", "-m", model, work.joined(), "-o", out)
 
     def race(job: str, name: str, theirs: Command, ours: Command, target: float) -> list[str]:
         slow, fast = measure.once(theirs), measure.median(ours, 5)
@@ -58,8 +57,12 @@ def tools(work: Workload, report: Report) -> None:
         )
         yield start("`ner --help`", "click", ner("--help"), 2.5)
         yield start("tag one sentence", "numpy, click", ner("tag", "-m", model, sentence), 3)
-        one, two = measure.side_by_side([*tagging, "--jobs", 1], [*tagging, "--jobs", 2], runs=5)
-        yield ["`tag --jobs 2`", f"`--jobs 1`: {spent(one)}", spent(two), *speedup(one, two, 1.5)]
+        for times in (1, 10):
+            path = work.grown("joined", work.everything(), times)
+            tagging = [ner("tag", "-m", model, path, "-o", out, "--jobs", n) for n in (1, 2)]
+            one, two = measure.side_by_side(*tagging, runs=5)
+            job = f"`tag --jobs 2`, {times}x all corpora"
+            yield [job, f"`--jobs 1`: {spent(one)}", spent(two), *speedup(one, two, 1.5)]
 
     tokens = _COPIES * sum(len(tokens) for tokens, _ in work.gold(CONLL, "test"))
     report.table(f"Other jobs (`eval` and `convert` on {tokens:,} tokens)", HEADER, rows())

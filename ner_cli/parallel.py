@@ -39,13 +39,15 @@ def pipeline(
     def run() -> None:
         nonlocal fetched, taken
         while not stop:
-            failure = None
+            failure: BaseException | None = None
             try:
                 with fetching:
                     turn, fetched = fetched, fetched + 1
                     item = next(source)
                 result = work(item)
-            except BaseException as error:  # StopIteration too: it is raised in its turn
+            except StopIteration:
+                failure = StopIteration()  # a traceback would keep every result alive in a cycle
+            except BaseException as error:  # it is raised in its turn
                 failure = error
             with progress:
                 while taken != turn and not stop:
@@ -53,12 +55,13 @@ def pipeline(
             if stop:
                 return
             try:
-                if failure:
-                    raise failure
-                take(result)
+                if not failure:
+                    take(result)
             except BaseException as error:
-                stop.append(error)
+                failure = error
+            item = result = None  # type: ignore[assignment]  # not held while the next is read
             with progress:
+                stop.extend([failure] if failure else [])
                 taken += 1
                 progress.notify_all()
 

@@ -1,6 +1,8 @@
 """The pipeline of threads. Events, not delays, force each order of finishing."""
 
+import gc
 import threading
+import weakref
 from itertools import count
 
 import pytest
@@ -22,6 +24,20 @@ def test_results_come_in_order_and_few_are_held(jobs, n):
 
     parallel.pipeline(items(), str, taken.append, jobs)
     assert taken == parallel.mapped(str, range(n), jobs) == list(map(str, range(n)))
+
+
+@pytest.mark.parametrize("jobs", [1, 2, 7])
+def test_results_are_freed_without_the_garbage_collector(jobs):
+    """The command line seldom runs it, and results are large arrays."""
+    before = set(threading.enumerate())
+    gc.disable()
+    try:
+        results = list(map(weakref.ref, parallel.mapped(lambda n: {n}, range(20), jobs)))
+        for thread in set(threading.enumerate()) - before:
+            thread.join(PATIENCE)
+        assert [result() for result in results] == [None] * 20
+    finally:
+        gc.enable()
 
 
 def backwards(n, fail=()):

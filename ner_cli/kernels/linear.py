@@ -29,9 +29,14 @@ AHEAD = cython.declare(size, 16)  # how many look-ups early the memory is asked 
 @cython.final
 @cython.cclass
 class SparseRows:
-    """The row of key keys[f] has values[offsets[f]:offsets[f + 1]] in those `columns`."""
+    """The row of key keys[f] has values[offsets[f]:offsets[f + 1]] in those `columns`.
 
-    slots: Keys  # pairs: a key or 0, then its row's start and end in one word
+    The commonest features have the longest rows, which are written out in full to be added in
+    blocks of 8.
+    """
+
+    slots: Keys  # pairs: a key or 0; then its row's start and end, or its place in `full` and 0
+    full: Floats2
     shift: size
     columns: IntsIn
     values: FloatsIn
@@ -43,6 +48,11 @@ class SparseRows:
         self.slots = np.zeros(2 * ((1 << int(64 - self.shift)) + n + 1), np.uint64)
         self.columns = columns
         self.values = values
+        width: size = int(np.max(columns, initial=0)) // 8 * 8 + 8
+        long: size = width // 3
+        self.full = np.zeros((np.count_nonzero(np.diff(offsets) > long) + 1, width), np.float32)
+        filled: size = 0
+        i: size
         f: size
         at: size
         free_from: size = 0
@@ -52,6 +62,11 @@ class SparseRows:
                 self.slots[at] = keys[f]
                 self.slots[at + 1] = (cython.cast(u64, offsets[f]) << 32) | offsets[f + 1]
                 free_from = at + 2
+                if offsets[f + 1] - offsets[f] > long:
+                    filled += 1
+                    self.slots[at + 1] = cython.cast(u64, filled) << 32
+                    for i in range(offsets[f], offsets[f + 1]):
+                        self.full[filled, columns[i]] += values[i]
 
     def add(self, keys: KeysIn, out: Floats2, targets: IntsIn | None = None) -> None:
         """Add the row of keys[i], if it has one, to out[i] or else to out[targets[i]]."""
@@ -60,14 +75,20 @@ class SparseRows:
         columns: cython.p_const_int = cython.address(self.columns[0])
         values: FloatPtr = cython.address(self.values[0])
         shift: size = self.shift
+        full: FloatPtr = cython.address(self.full[0, 0])
+        width: size = self.full.shape[1]
+        reach: size = min(width, out.shape[1])
         found = cython.declare(u64[256])
         found_at = cython.declare(size[256])
+        total = cython.declare(f32[8])
+        source: FloatPtr
         row: cython.p_float
         key: u64
         first: size
         hits: size
         i: size
         at: size
+        lane: size
         with cython.nogil:
             for first in range(0, n, 256):  # find a run of rows, then add them
                 hits = 0
@@ -80,15 +101,32 @@ class SparseRows:
                         at += 2
                     found[hits] = slots[at + 1]
                     found_at[hits] = i
-                    prefetch(columns + (found[hits] >> 32))
-                    prefetch(values + (found[hits] >> 32))
                     hits += (slots[at] == key) & (key != 0)
+                for i in range(hits):
+                    at = found[i] >> 32
+                    source = values + at if cython.cast(u32, found[i]) else full + at * width
+                    prefetch(source)
+                    prefetch(
+                        cython.cast(FloatPtr, columns + at)
+                        if cython.cast(u32, found[i])
+                        else source + width - 1
+                    )
                 for i in range(hits):
                     row = cython.address(
                         out[found_at[i] if targets is None else targets[found_at[i]], 0]
                     )
-                    for at in range(found[i] >> 32, cython.cast(u32, found[i])):
-                        row[columns[at]] += values[at]
+                    if cython.cast(u32, found[i]):
+                        for at in range(found[i] >> 32, cython.cast(u32, found[i])):
+                            row[columns[at]] += values[at]
+                        continue
+                    source = full + (found[i] >> 32) * width
+                    for at in range(0, reach - 7, 8):
+                        for lane in range(8):
+                            total[lane] = row[at + lane] + source[at + lane]
+                        for lane in range(8):
+                            row[at + lane] = total[lane]
+                    for at in range(reach & ~7, reach):
+                        row[at] += source[at]
 
 
 def sum_rows(table: Floats2In, bases: IntsIn, rows: list, first: size, out: Floats2) -> None:

@@ -1,12 +1,19 @@
 """Weights that several tags share. A row of parts has one column for each tag, then shared ones:
 
-weight[j] = parts[j] + the sum over g of  strengths[j, g] * parts[columns[j, g]]
+weight[j] = parts[j] + the sum over g < 2 of  strengths[j, g] * parts[columns[j, g]]
 """
 
 import cython
 import numpy as np
 from cython.cimports.libc.string import memset
-from cython.cimports.ner_cli.kernels.native import FloatPtr, Floats2, Floats2In, Ints2In, f32, size
+from cython.cimports.ner_cli.kernels.native import (
+    FloatPtr,
+    Floats2,
+    Floats2In,
+    IntPtr,
+    Ints2In,
+    size,
+)
 
 
 @cython.final
@@ -25,17 +32,18 @@ class Sharing:
     @cython.exceptval(check=False)
     def gather(self, parts: FloatPtr, n: size, out: cython.p_float) -> cython.void:
         """n rows of weights, or of scores, from as many rows of parts."""
-        total: f32
+        columns: IntPtr = cython.address(self.columns[0, 0])
+        strengths: FloatPtr = cython.address(self.strengths[0, 0])
         _: size
         j: size
-        g: size
         memset(out, 0, 4 * n * self.width)
         for _ in range(n):
             for j in range(self.columns.shape[0]):
-                total = parts[j]
-                for g in range(self.columns.shape[1]):
-                    total += self.strengths[j, g] * parts[self.columns[j, g]]
-                out[j] = total
+                out[j] = (
+                    parts[j]
+                    + strengths[2 * j] * parts[columns[2 * j]]
+                    + strengths[2 * j + 1] * parts[columns[2 * j + 1]]
+                )
             parts += self.wide
             out += self.width
 
@@ -49,7 +57,7 @@ class Sharing:
         memset(out, 0, 4 * self.wide)
         for j in range(self.columns.shape[0]):
             out[j] = gradient[j]
-            for g in range(self.columns.shape[1]):
+            for g in range(2):
                 out[self.columns[j, g]] += self.strengths[j, g] * gradient[j]
 
     def weights(self, parts: Floats2In) -> np.ndarray:

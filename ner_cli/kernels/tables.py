@@ -140,7 +140,9 @@ class Table:
         features: IntPtr
         active: cython.p_int
         row: FloatPtr
+        entry: IntPtr
         novelty: i32
+        kept: i32
         count: size
         t: size
         j: size
@@ -157,12 +159,12 @@ class Table:
             for j in range(slots):
                 random *= odd
                 active[count + 1] = features[j]
-                row = weights + width * entries[2 * cython.cast(size, features[j])]
+                entry = entries + 2 * cython.cast(size, features[j])
+                kept = (novelty >= entry[1]) & (cython.cast(i32, random >> 56) >= dropout)
+                row = weights + width * (entry[0] & -kept)
                 prefetch(row)
                 prefetch(row + width - 1)
-                count += (novelty >= entries[2 * cython.cast(size, features[j]) + 1]) & (
-                    cython.cast(i32, random >> 56) >= dropout
-                )
+                count += kept
             active[0] = cython.cast(i32, count)
 
     @cython.cfunc

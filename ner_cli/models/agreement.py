@@ -15,21 +15,18 @@ def agreeing(
     if not weight or not len(tokens := view.mentions.tokens):
         return scores
     lattice = Lattice(transitions)
-    kept, paths = [], []
-    for _, sentences, states, edges in chain.runs(view.corpus, scores):
-        if edges is None:  # with edges, scores are too large to keep
-            kept.append(states.copy())
+    first_pass, paths = np.empty((len(view.corpus), lattice.width), np.float32), []
+    for first, sentences, states, edges in chain.runs(view.corpus, scores):
+        if kept := edges is None:  # with edges, scores are too large to keep
+            first_pass[first : first + len(states)] = states
         paths.append(lattice.viterbi(states, edges, sentences))
     others = view.mentions.others[tokens]
     voted = np.where(others < 0, -1, tag_set.types[np.concatenate(paths)[others]])
     shares = (weight / np.sqrt((others >= 0).sum(1))).astype(np.float32)
-    first_pass = np.concatenate(kept) if kept else None
     kinds = len(tag_set.type_names) + 1
 
     def second_pass(start: int, end: int) -> tuple[np.ndarray, np.ndarray | None]:
-        states, edges = (
-            scores(start, end) if first_pass is None else (first_pass[start:end].copy(), None)
-        )
+        states, edges = (first_pass[start:end].copy(), None) if kept else scores(start, end)
         here = slice(*np.searchsorted(tokens, [start, end]))
         cells = kinds * np.arange(len(shares[here]))[:, None] + voted[here] + 1
         votes = np.bincount(cells.ravel(), minlength=len(cells) * kinds).reshape(-1, kinds)

@@ -55,6 +55,7 @@ def fit(training: Training, params: Params, objective: Objective) -> LinearScore
 
     dev_view = training.features.view(dev or training.corpus)
     best_f1 = -1.0
+    best: list[Snapshot] = []
     for epoch in range(1, epochs + 1):
         run = partial(_epoch, problem, objective.loss, epoch, epochs)
         losses, dev_scores = zip(
@@ -85,7 +86,9 @@ def fit(training: Training, params: Params, objective: Objective) -> LinearScore
         training.progress.say(line)
         if f1 >= best_f1 and (dev or epoch == epochs):
             best_f1, best_epoch, best_transitions = f1, epoch, transitions
-            best = [Snapshot.of(each, problem, copy=epoch < epochs) for each in learners]
+            best.clear()  # so that two sets of weights are never held beside the learners'
+            snapshot = partial(Snapshot.of, problem=problem, copy=epoch < epochs)
+            best += parallel.mapped(snapshot, learners, training.jobs)
     if dev:
         training.progress.say(f"kept epoch {best_epoch}, with dev F1 {100 * best_f1:.2f}")
     learners.clear()
