@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeVar
 
 from ner_cli import formats
 from ner_cli.chain import Decoding
-from ner_cli.corpus import Corpus, Spans, in_parts
+from ner_cli.corpus import Corpus, Spans
 from ner_cli.errors import NerError, UsageError
 from ner_cli.tagger import Tagger
 
@@ -73,7 +73,7 @@ class Model:
 
     def _predict(self, corpus: Corpus, confidence: bool) -> Spans:
         wanted = Decoding(confidence=confidence)
-        return in_parts(corpus, lambda part: self._tagger.predict(part, wanted)).spans
+        return self._tagger.predict(corpus, wanted).spans
 
     def _tag_batch(
         self, sentences: list[Sequence[str]], document: bool, confidence: bool

@@ -158,6 +158,15 @@ class Corpus:
         name = next(name for first, name in reversed(self.sources) if first <= token)
         return name if self.lines is None else f"{name}:{self.lines[token]}"
 
+    def composed(self) -> "Corpus":
+        """As models see it: a word is the same however its accents are encoded."""
+        words = self.tokens.words.composed()
+        if words is self.tokens.words:
+            return self
+        distinct = words.intern()
+        tokens = Column(distinct.ids[self.tokens.ids], distinct.words)
+        return replace(self, columns=self.columns | {"token": tokens})
+
     def documents(self) -> np.ndarray:
         """Sentence offsets of the documents; a sentence that stands alone is one."""
         opens = self.places != NEXT

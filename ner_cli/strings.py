@@ -1,5 +1,6 @@
 """Many strings without an object for each."""
 
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -68,6 +69,12 @@ class Strings:
         """The same strings, end to end in a buffer of their own."""
         data, offsets = kernel.pack(self.data, self.starts, self.ends)
         return Strings(data, offsets[:-1], offsets[1:])
+
+    def composed(self) -> "Strings":
+        """In Unicode's NFC, where an accented letter has one spelling. Self, if they are."""
+        if unicodedata.is_normalized("NFC", bytes(self.packed().data).decode()):
+            return self
+        return Strings.of(unicodedata.normalize("NFC", text) for text in self.tolist())
 
     def hashes(self) -> np.ndarray:
         return kernel.hashes(self.data, self.starts, self.ends)

@@ -9,7 +9,7 @@ import numpy as np
 from ner_cli import calibration, chain, limits, modelfile, models, stored
 from ner_cli.calibration import Calibration
 from ner_cli.chain import Decoded, Decoding, Scorer
-from ner_cli.corpus import Corpus, Prediction
+from ner_cli.corpus import Corpus, Prediction, in_parts
 from ner_cli.errors import DataError, UsageError
 from ner_cli.features import Features
 from ner_cli.formats.options import ReadOptions
@@ -67,6 +67,9 @@ class Tagger:
         self.check(wanted)
         if wanted.fixed:
             self._check_types(corpus)
+        return in_parts(corpus.composed(), lambda part: self._predict(part, wanted))
+
+    def _predict(self, corpus: Corpus, wanted: Decoding) -> Prediction:
         scorer = self.scorer
         decoded = chain.decode(
             corpus, self.tag_set, scorer.transitions, scorer.scores(corpus), wanted

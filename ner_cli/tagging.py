@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from ner_cli import formats, parallel
 from ner_cli.chain import Decoding
-from ner_cli.corpus import Corpus, Prediction, in_parts
+from ner_cli.corpus import Corpus, Prediction
 from ner_cli.errors import Report, UsageError
 from ner_cli.formats.options import Labels, ReadOptions, WriteOptions
 from ner_cli.schemes import SCHEMES
@@ -68,7 +68,7 @@ class Job:
         reading = self.reading_for(tagger)
 
         def predict(batch: Corpus) -> tuple[Corpus, Prediction]:
-            prediction = in_parts(batch, lambda part: tagger.predict(part, wanted))
+            prediction = tagger.predict(batch, wanted)
             spans = prediction.spans
             if spans.confidence is not None:
                 spans = spans.take(spans.confidence >= self.min_confidence)

@@ -99,12 +99,12 @@ class Trainer:
         )
         for path in (file.existing() for file in self.needs.unlabelled):
             texts.append(_whole(Stream([path], options), [path]))
-        return Corpus.join(texts) if texts else None
+        return Corpus.join(texts).composed() if texts else None
 
     def fit(self, data: Data) -> Tagger:
         config, model = self.config, models.named(self.config.model)
         self._check(data, model.ABILITIES)
-        corpus = Corpus.join([]) if self.needs.states else data.train
+        corpus = Corpus.join([]) if self.needs.states else data.train.composed()
         learned, written = self._schemes(data.scheme, model.SCHEME)
         tokenizer = Tokenizer.learn(data.train, config.tokens == "chars")
         unlabelled = self._unlabelled(data, tokenizer)
@@ -114,7 +114,7 @@ class Trainer:
             self.features,
             config.select,
             config.seed,
-            data.dev,
+            data.dev and data.dev.composed(),
             self.start.scorer if self.start else None,
             self.jobs,
             self.progress,

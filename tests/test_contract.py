@@ -1,6 +1,7 @@
 """What holds for every model in the registry."""
 
 import json
+import unicodedata
 import zipfile
 from dataclasses import fields, replace
 from itertools import pairwise
@@ -184,3 +185,16 @@ def test_a_damaged_model_is_refused_or_harmless(model, few, tmp_path):
             except NerError:
                 refused += 1
     assert refused
+
+
+def test_decomposed_accents_are_the_same_words(model, write, sample):
+    def saved(split, form):
+        text = (sample / "en" / f"{split}.conll").read_text(encoding="utf-8")
+        text = text.replace("e", "é").replace("a", "å").replace("-LOC", "-LIEU-É")
+        return read(write(f"{split}.conll", unicodedata.normalize(form, text)))
+
+    composed, decomposed = (fit(model, saved("dev", form)) for form in ("NFC", "NFD"))
+    expected = composed.predict(saved("test", "NFC")).spans.tolist()
+    assert expected
+    assert composed.predict(saved("test", "NFD")).spans.tolist() == expected
+    assert decomposed.predict(saved("test", "NFC")).spans.tolist() == expected

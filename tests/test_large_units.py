@@ -29,14 +29,14 @@ def test_a_long_document_is_tagged_in_parts_with_the_same_result(ner, write, tmp
             load(model).tag(text, confidence=True),
         ]
 
-    whole, sizes, predict = results(), [], Tagger.predict
+    whole, sizes, predict = results(), [], Tagger._predict
 
     def watched(self, batch, *wanted):
         sizes.append(len(batch))
         return predict(self, batch, *wanted)
 
     monkeypatch.setattr(corpus, "_PART_TOKENS", 200)
-    monkeypatch.setattr(Tagger, "predict", watched)
+    monkeypatch.setattr(Tagger, "_predict", watched)
     assert results() == whole
     assert max(sizes) < 400
 

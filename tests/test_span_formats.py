@@ -299,3 +299,11 @@ def test_markup_in_tokens_and_types_stays_text(ner):
 def test_output_names(write, name, content, to, expected):
     path = str(write(name, content))
     assert formats.output_name(path, ReadOptions(labels="ignore"), to) == expected
+
+
+@pytest.mark.parametrize("format", ["conll", "conllu", "jsonl"])
+def test_a_type_is_the_same_however_its_accents_are_encoded(format, ner, write):
+    text = ner("convert", write("a.conll", "Oslo\tB-CITÉ\n"), "--to", format).stdout
+    other = text.replace("É", "E\u0301")
+    assert other != text
+    ner("eval", write(f"b.{format}", text), write(f"c.{format}", other), "--min-f1", "100")

@@ -10,7 +10,7 @@ from typing import Protocol
 import numpy as np
 
 from ner_cli import files, formats
-from ner_cli.corpus import Corpus, Prediction, Spans, in_parts
+from ner_cli.corpus import Corpus, Prediction, Spans
 from ner_cli.errors import DataError, Report
 from ner_cli.evaluation.alignment import Align, aligned
 from ner_cli.evaluation.scores import Tally
@@ -50,13 +50,13 @@ def tagged(batch: Corpus, model: Model, report: Report) -> Corpus:
     if isinstance(origin, Texts) and not isinstance(origin_of(batch), Rows):
         # These tokens were cut at the gold entities' edges, which the model must not be told.
         plain = formats.unlabelled(batch, model.tokenizer)
-        found = replace(plain, spans=in_parts(plain, model.predict).spans)
+        found = replace(plain, spans=model.predict(plain).spans)
         name = batch.sources[0][1]
         ours, theirs = (
             replace(side, columns={"token": side.origin.tokens.intern()}) for side in (batch, found)
         )
         return Corpus.join(list(aligned([ours], [theirs], (name, name), "characters", report)))
-    spans = in_parts(batch, model.predict).spans
+    spans = model.predict(batch).spans
     if isinstance(origin, Texts) and origin.whole_words:  # a column file keeps its words
         batch, spans = origin.whole_words[0], formats.in_words(batch, spans)
     written = TagSet(model.scheme, spans.type_names)

@@ -38,8 +38,7 @@ class Words:
     @classmethod
     def of(cls, view: View, ignore_case: bool) -> Self:
         words = view.column(("word", "lower") if ignore_case else ("word",)).words.packed()
-        text = bytes(words.data).decode()
-        if re.search(r"[\s’]", text) or not unicodedata.is_normalized("NFC", text):
+        if re.search(r"[\s’]", bytes(words.data).decode()):
             words = Strings.of(each.decode() for each in spelled(words.tolist()))
         edges = np.zeros(len(words), np.uint8)
         for step, bit in (("prefix1", kernel.OPENS), ("suffix1", kernel.CLOSES)):

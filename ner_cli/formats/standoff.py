@@ -1,5 +1,6 @@
 """From documents with character offsets to a Corpus: cut the text, then fit the entities to it."""
 
+import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from itertools import chain, pairwise
@@ -241,6 +242,8 @@ class Labels:
                         f"{'reversed or empty' if start >= end else 'out of range'} in a text of "
                         f"{len(text)} characters; offsets count code points, end exclusive"
                     )
+            if not mention.label.isascii():
+                mention = mention._replace(label=unicodedata.normalize("NFC", mention.label))
             self._types.add(mention.label)
             if len(self._types) > limits.ENTITY_TYPES:
                 raise DataError(

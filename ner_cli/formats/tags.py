@@ -127,7 +127,7 @@ class TagReader:
             found = f'the tag "{tags[token]}" (token "{corpus.tokens[token]}")'
             return DataError(f"{corpus.where(token)}: {found} {problem}")
 
-        words = tags.words.tolist()
+        words = tags.words.composed().tolist()
         plain = self._named is not None and self._named.plain
         roles, types = np.zeros(len(words), np.uint8), np.full(len(words), -1, np.int32)
         parsed: dict[int, _Tag] = {}
