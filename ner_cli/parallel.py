@@ -61,7 +61,8 @@ def pipeline(
                 failure = error
             item = result = None  # type: ignore[assignment]  # not held while the next is read
             with progress:
-                stop.extend([failure] if failure else [])
+                if failure:
+                    stop.append(failure)
                 taken += 1
                 progress.notify_all()
 

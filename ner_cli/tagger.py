@@ -39,7 +39,7 @@ class Tagger:
 
     def reading(self, options: ReadOptions) -> ReadOptions:
         """These options, with what this model needs of its input."""
-        # A batch's memory grows with the number of tags, and word vectors take as much as 18.
+        # A batch's memory grows with the number of tags, and word vectors take as much as 18 more.
         load = chain.padded(len(self.tag_set)) + 18 * ("vector" in self.features.resources)
         size = options.batch_bytes * 28 // max(load, 28)
         return replace(

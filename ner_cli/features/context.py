@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from ner_cli.corpus import Corpus
+from ner_cli.features.attributes import MEANS
 from ner_cli.strings import Column, Strings
 
 _LONGEST_RUN = 4  # that `run_place` tells apart
@@ -41,7 +42,7 @@ class Context:
     def column(self, name: str) -> Column:
         if name == "sentence_case":
             return self._sentence_case()
-        if name in ("sentence_mean", "document_mean", "document_first"):
+        if name in (*MEANS, "document_first"):
             return self._first_words(name)
         tokens, first, last = self._runs
         if name == "run_place":

@@ -72,19 +72,21 @@ class View:
 
     def numbers(self, attribute: Attribute) -> np.ndarray:
         """float32 [V + 1, D] for a continuous attribute, with zeros past the sentence."""
-        if attribute not in self._numbers and attribute[0] in attributes.MEANS:
+        if attribute in self._numbers:
+            return self._numbers[attribute]
+        if attribute[0] in attributes.MEANS:
             offsets, present = self._context.stretches(attribute[0])
             table = means(self.numbers(("word", *attribute[1:])), self.corpus.tokens.ids, offsets)
             table[:-1] *= present[:, None]
-            self._numbers[attribute] = table
-        if attribute not in self._numbers:
+        else:
             column = self.column(attribute[:-1])
             if attribute[-1] == "value":
                 table = self._values(column, attribute)
             else:
                 table = self.resources[attribute[-1]].numbers(column.words)
-            self._numbers[attribute] = np.vstack([table, np.zeros((1, table.shape[1]), np.float32)])
-        return self._numbers[attribute]
+            table = np.vstack([table, np.zeros((1, table.shape[1]), np.float32)])
+        self._numbers[attribute] = table
+        return table
 
     def _values(self, column: Column, attribute: Attribute) -> np.ndarray:
         values = np.zeros((len(column.words), 1), np.float32)
